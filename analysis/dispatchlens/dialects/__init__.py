@@ -1,0 +1,1 @@
+"""One module or package per modelled dialect, named after it and imported on first use."""

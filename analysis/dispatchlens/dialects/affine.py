@@ -1,0 +1,41 @@
+"""The affine dialect's index arithmetic."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from dispatchlens.ir.core import Op
+from dispatchlens.ir.kind import PURE, define
+from dispatchlens.ir.printer import Printer
+from dispatchlens.ir.types import INDEX
+from dispatchlens.syntax.op_syntax import Custom
+
+if TYPE_CHECKING:
+    from dispatchlens.syntax.op_parser import OpParser
+
+
+def _parse_application(parser: OpParser) -> None:
+    start = parser.offset
+    applied = parser.attrs["map"] = parser.affine_map()
+    dims = parser.delimited("()", parser.name)
+    symbols = parser.delimited("[]", parser.name) if parser.at("[") else []
+    if (len(dims), len(symbols)) != (applied.dim_count, applied.symbol_count):
+        wanted = f"{applied.dim_count} dimension(s) and {applied.symbol_count} symbol(s)"
+        raise parser.error_since(start, f"this map takes {wanted}")
+    parser.add_indices(dims + symbols)
+    parser.results = [INDEX]
+    parser.attribute_dictionary()
+
+
+def _print_application(printer: Printer, op: Op) -> None:
+    applied = op.attrs.map("map")
+    dims, symbols = op.operands[: applied.dim_count], op.operands[applied.dim_count :]
+    printer.write(f"{applied}({printer.names(dims)})" + (f"[{printer.names(symbols)}]" if symbols else ""))
+    printer.dictionary(op.attrs.entries, ["map"])
+
+
+_APPLICATION: Final = Custom(_parse_application, _print_application, "operands*")
+
+APPLY: Final = define("affine.apply", "Evaluates an affine expression.", _APPLICATION, PURE)
+MIN: Final = define("affine.min", "The smallest result of an affine map.", _APPLICATION, PURE)
+MAX: Final = define("affine.max", "The largest result of an affine map.", _APPLICATION, PURE)

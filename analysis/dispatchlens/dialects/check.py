@@ -1,0 +1,1 @@
+"""IREE's check dialect: the assertions of its end-to-end tests."""

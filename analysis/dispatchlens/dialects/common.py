@@ -1,0 +1,190 @@
+"""Syntax that several dialects share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, attributes, name_text
+from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region, Value
+from dispatchlens.ir.kind import OpKind
+from dispatchlens.ir.printer import Printer
+from dispatchlens.ir.types import DYNAMIC, FunctionType, Type, function_type
+from dispatchlens.syntax.format import Format
+from dispatchlens.syntax.op_syntax import Custom
+
+if TYPE_CHECKING:
+    from dispatchlens.syntax.op_parser import Argument, Name, OpParser
+
+RETURN_SYNTAX: Final = Format("operands*", "", "attrs() [[ $operands : type(operands) ]]")
+VISIBILITY: Final = "[[ choice(sym_visibility,public,private,nested) ]]"
+FASTMATH: Final = "options(fastmath,#arith.fastmath)"
+TIED: Final = "tied_operands"
+"""For each result, the position of the argument whose storage it reuses, or -1. Absent if none does."""
+
+
+def tied_attribute(tied: list[int]) -> Attribute:
+    return tuple(tied) if any(position >= 0 for position in tied) else None
+
+
+def drop_empty_ties(op: Op) -> None:
+    op.attrs = op.attrs.updated(TIED, tied_attribute(list(op.attrs.integers(TIED))))
+
+
+def ensure_terminator(region: Region, kind: OpKind) -> None:
+    """Add the terminator that an op's syntax may leave out."""
+    if not region.blocks:
+        region.append(Block())
+    if region.blocks[-1].terminator.kind is not kind:
+        region.blocks[-1].insert(Op(kind, [], (), NO_ATTRS, NO_PAYLOAD))
+
+
+def signature_of(function: Op) -> FunctionType:
+    signature = function.attrs.get("function_type")
+    return signature if isinstance(signature, FunctionType) else function_type((), ())
+
+
+def _trailing_attributes(parser: OpParser) -> Attrs:
+    found = attributes(parser.dictionary()) if parser.at("{") else NO_ATTRS
+    parser.skip_location()
+    return found
+
+
+def parse_tied_type(parser: OpParser, names: list[Name], types: list[Type]) -> tuple[Type, int]:
+    """A result written as `type`, `%operand` or `%operand as type`: its type, and what it is tied to."""
+    if not parser.at("%"):
+        return parser.type(), -1
+    name = parser.name()
+    texts = [each.text for each in names]
+    if name.text not in texts[: len(types)]:
+        raise parser.error_at(name, f"a result can be tied only to an operand, and `{name.text}` is not one")
+    position = texts.index(name.text)
+    return (parser.type() if parser.accept_word("as") else types[position]), position
+
+
+def tied_type_text(printer: Printer, type: Type, tied: Value | None) -> str:
+    if tied is None:
+        return type.text
+    return printer.name(tied) + ("" if tied.type is type else f" as {type.text}")
+
+
+def parse_shaped_signature(parser: OpParser, names: list[Name], with_sizes: bool = True) -> tuple[int, int]:
+    """`(tensor<?xf32>{%n}) -> %x{%n}`: add the arguments, then their sizes, then the results' sizes.
+
+    Return the numbers of argument sizes and of result sizes.
+    """
+    argument_sizes: list[Name] = []
+    result_sizes: list[Name] = []
+    tied: list[int] = []
+
+    def argument() -> Type:
+        type = parser.type()
+        argument_sizes.extend(parser.dynamic_sizes(type) if with_sizes else [])
+        return type
+
+    def result() -> Type:
+        type, position = parse_tied_type(parser, names, types)
+        tied.append(position)
+        result_sizes.extend(parser.dynamic_sizes(type) if with_sizes else [])
+        return type
+
+    types = parser.delimited("()", argument)
+    parser.expect("->")
+    parser.results = parser.delimited("()", result) if parser.at("(") else [result()]
+    parser.add_operands(names, types)
+    parser.add_indices(argument_sizes + result_sizes)
+    parser.attrs[TIED] = tied_attribute(tied)
+    return len(argument_sizes), len(result_sizes)
+
+
+def sized_texts(printer: Printer, texts: list[str], types: list[Type], sizes: list[Value]) -> str:
+    """Join `texts`, putting after each the next values of `sizes`, one for each `?` of its type."""
+    pieces, taken = [], 0
+    for text, type in zip(texts, types, strict=True):
+        own = sizes[taken : taken + type.shape.count(DYNAMIC)]
+        taken += len(own)
+        pieces.append(f"{text}{{{printer.names(own)}}}" if own else text)
+    return ", ".join(pieces)
+
+
+def shaped_signature_text(
+    printer: Printer, op: Op, arguments: list[Value], argument_sizes: list[Value], result_sizes: list[Value]
+) -> str:
+    types = [argument.type for argument in arguments]
+    tied = op.attrs.integers(TIED) or (-1,) * len(op.results)
+    texts = [
+        tied_type_text(printer, result.type, arguments[position] if position >= 0 else None)
+        for result, position in zip(op.results, tied, strict=True)
+    ]
+    inputs = sized_texts(printer, [type.text for type in types], types, argument_sizes)
+    return f"({inputs}) -> ({sized_texts(printer, texts, op.result_types, result_sizes)})"
+
+
+def _parse_function(parser: OpParser) -> None:
+    if parser.peek_word() in ("public", "private", "nested"):
+        parser.attrs["sym_visibility"] = parser.word()
+    parser.attrs["sym_name"] = parser.symbol()
+    names: list[Name] = []
+    argument_attrs: list[Attrs] = []
+    result_attrs: list[Attrs] = []
+    tied: list[int] = []
+
+    def argument() -> Type:
+        if parser.at("%"):
+            names.append(parser.name())
+            parser.expect(":")
+        type = parser.type()
+        argument_attrs.append(_trailing_attributes(parser))
+        return type
+
+    def result(has_attributes: bool = True) -> Type:
+        type, position = parse_tied_type(parser, names, inputs)
+        tied.append(position)
+        result_attrs.append(_trailing_attributes(parser) if has_attributes else NO_ATTRS)
+        return type
+
+    start = parser.offset
+    inputs = parser.delimited("()", argument)
+    if names and len(names) != len(inputs):
+        raise parser.error_since(start, "either every argument has a name, or none")
+    results: list[Type] = []
+    if parser.accept("->"):
+        results = parser.delimited("()", result) if parser.at("(") else [result(False)]
+    parser.attrs["function_type"] = function_type(tuple(inputs), tuple(results))
+    parser.attrs[TIED] = tied_attribute(tied)
+    for key, found in (("arg_attrs", argument_attrs), ("res_attrs", result_attrs)):
+        parser.attrs[key] = tuple(found) if any(each.entries for each in found) else None
+    parser.keyword_dictionary()
+    if parser.at("{"):
+        arguments: list[Argument] = list(zip(names, inputs, strict=False))
+        body = parser.region(arguments)
+        if not body.blocks:
+            body.append(Block())
+    else:
+        parser.regions.append(Region())
+
+
+def _with_attributes(texts: list[str], attached: Attribute) -> str:
+    found = attached if isinstance(attached, tuple) else (NO_ATTRS,) * len(texts)
+    return ", ".join([text if each is NO_ATTRS else f"{text} {each}" for text, each in zip(texts, found, strict=True)])
+
+
+def _print_function(printer: Printer, op: Op) -> None:
+    signature, has_body = signature_of(op), bool(op.regions[0].blocks)
+    arguments = op.entry.args if has_body else Block(signature.inputs).args
+    tied = op.attrs.integers(TIED) or (-1,) * len(signature.results)
+    inputs = [printer.arguments([argument]) for argument in arguments]
+    results = [
+        tied_type_text(printer, type, arguments[position] if position >= 0 else None)
+        for type, position in zip(signature.results, tied, strict=True)
+    ]
+    printer.write(op.attrs.string("sym_visibility"))
+    printer.write(f"@{name_text(op.attrs.string('sym_name'))}({_with_attributes(inputs, op.attrs.get('arg_attrs'))})")
+    if results:
+        printer.write(f"-> ({_with_attributes(results, op.attrs.get('res_attrs'))})")
+    covered = ("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs", TIED)
+    printer.dictionary(op.attrs.entries, covered, "attributes")
+    if has_body:
+        printer.region(op.regions[0], entry_label=False)
+
+
+FUNCTION_SYNTAX: Final = Custom(_parse_function, _print_function, plain_attributes=TIED)

@@ -1,0 +1,200 @@
+"""Dispatches in their three forms: regions, isolated workgroups, and launches of executables."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from dispatchlens.dialects.common import (
+    RETURN_SYNTAX,
+    TIED,
+    VISIBILITY,
+    drop_empty_ties,
+    ensure_terminator,
+    parse_shaped_signature,
+    shaped_signature_text,
+    sized_texts,
+)
+from dispatchlens.ir.attributes import SymbolRef, name_text, string_text
+from dispatchlens.ir.core import Op, Region
+from dispatchlens.ir.kind import ISOLATED, PURE, SYMBOL_TABLE, TERMINATOR, define
+from dispatchlens.ir.printer import Printer
+from dispatchlens.ir.types import Type
+from dispatchlens.syntax.format import Format
+from dispatchlens.syntax.op_syntax import SEGMENTS, Custom
+
+if TYPE_CHECKING:
+    from dispatchlens.syntax.op_parser import Name, OpParser
+
+_LAUNCH_OPERANDS: Final = "workload* arguments* argument_dims* result_dims*"
+
+
+def parse_count_region(parser: OpParser, keyword: str) -> None:
+    """The optional region that turns a workload into a workgroup count."""
+    if not parser.accept_word(keyword):
+        parser.regions.append(Region())
+        return
+    arguments = parser.delimited("()", parser.argument)
+    parser.expect("->")
+    parser.result_types()
+    parser.region(arguments)
+
+
+def print_count_region(printer: Printer, region: Region, keyword: str) -> None:
+    if region.blocks:
+        printer.write(f"{keyword}({printer.arguments(region.blocks[0].args)}) -> (index, index, index)")
+        printer.region(region, entry_label=False)
+
+
+def _parse_workload(parser: OpParser) -> list[Name]:
+    return parser.delimited("[]", parser.name) if parser.at("[") else []
+
+
+def _print_workload(printer: Printer, op: Op) -> None:
+    if op.group("workload"):
+        printer.glue(f"[{printer.names(op.group('workload'))}]")
+
+
+def _parse_region(parser: OpParser) -> None:
+    sizes: list[Name] = []
+
+    def result() -> Type:
+        type = parser.type()
+        sizes.extend(parser.dynamic_sizes(type))
+        return type
+
+    workload = _parse_workload(parser)
+    if parser.accept("->"):
+        parser.results = parser.delimited("()", result)
+    parser.keyword_dictionary()
+    parser.add_indices(sizes + workload)
+    parser.attrs[SEGMENTS] = (len(sizes), len(workload))
+    body = parser.region()
+    if len(body.blocks) <= 1:
+        ensure_terminator(body, RETURN)
+    parse_count_region(parser, "count")
+
+
+def _print_region(printer: Printer, op: Op) -> None:
+    _print_workload(printer, op)
+    texts = [type.text for type in op.result_types]
+    printer.write(f"-> ({sized_texts(printer, texts, op.result_types, op.group('result_dims'))})")
+    printer.dictionary(op.attrs.entries, keyword="attributes")
+    printer.region(op.regions[0])
+    print_count_region(printer, op.regions[1], "count")
+
+
+def _parse_launch(parser: OpParser) -> None:
+    workload = _parse_workload(parser)
+    arguments = parser.delimited("()", parser.name)
+    parser.attribute_dictionary()
+    parser.expect(":")
+    parser.add_indices(workload)
+    parser.attrs[SEGMENTS] = (len(workload), len(arguments), *parse_shaped_signature(parser, arguments))
+
+
+def _signature_text(printer: Printer, op: Op) -> str:
+    arguments = op.group("arguments")
+    return shaped_signature_text(printer, op, arguments, op.group("argument_dims"), op.group("result_dims"))
+
+
+def _parse_workgroups(parser: OpParser) -> None:
+    _parse_launch(parser)
+    parser.keyword_dictionary()
+    parser.expect("=")
+    parser.region(parser.delimited("()", parser.argument))
+    parse_count_region(parser, "count")
+
+
+def _print_workgroups(printer: Printer, op: Op) -> None:
+    _print_workload(printer, op)
+    printer.glue(f"({printer.names(op.group('arguments'))}) : {_signature_text(printer, op)}")
+    printer.dictionary(op.attrs.entries, [TIED], "attributes")
+    printer.write(f"= ({printer.arguments(op.entry.args)})")
+    printer.region(op.regions[0], entry_label=False)
+    print_count_region(printer, op.regions[1], "count")
+
+
+def _parse_dispatch(parser: OpParser) -> None:
+    one = parser.symbol_reference
+    parser.attrs["entry_points"] = tuple(parser.delimited("{}", one) if parser.at("{") else [one()])
+    _parse_launch(parser)
+
+
+def entry_points(dispatch: Op) -> list[SymbolRef]:
+    found = dispatch.attrs.get("entry_points")
+    return [each for each in found if isinstance(each, SymbolRef)] if isinstance(found, tuple) else []
+
+
+def _print_dispatch(printer: Printer, op: Op) -> None:
+    names = [each.text for each in entry_points(op)]
+    printer.write(names[0] if len(names) == 1 else f"{{{', '.join(names)}}}")
+    _print_workload(printer, op)
+    printer.glue(f"({printer.names(op.group('arguments'))})")
+    printer.dictionary(op.attrs.entries, ["entry_points", TIED])
+    printer.write(f": {_signature_text(printer, op)}")
+
+
+def _parse_export(parser: OpParser) -> None:
+    if parser.peek_word() in ("public", "private", "nested"):
+        parser.attrs["sym_visibility"] = parser.word()
+    function = parser.attrs["sym_name"] = parser.symbol()
+    parser.attrs["function_ref"] = SymbolRef((function,))
+    if parser.accept_word("as"):
+        parser.expect("(")
+        parser.attrs["sym_name"] = parser.string()
+        parser.expect(")")
+    parse_count_region(parser, "workgroups")
+    parser.keyword_dictionary()
+
+
+def _print_export(printer: Printer, op: Op) -> None:
+    name, function = op.attrs.string("sym_name"), op.attrs.symbol("function_ref")
+    printer.write(op.attrs.string("sym_visibility"))
+    printer.write(f"@{name_text(function)}" + ("" if name == function else f" as({string_text(name)})"))
+    print_count_region(printer, op.regions[0], "workgroups")
+    printer.dictionary(op.attrs.entries, ["sym_name", "sym_visibility", "function_ref"], "attributes")
+
+
+RETURN: Final = define("flow.return", "Passes values out of a flow op's region.", RETURN_SYNTAX, TERMINATOR)
+REGION: Final = define(
+    "flow.dispatch.region",
+    "Ops that will run as one dispatch.",
+    Custom(_parse_region, _print_region, "result_dims* workload*"),
+    PURE,
+)
+WORKGROUPS: Final = define(
+    "flow.dispatch.workgroups",
+    "A dispatch whose body sees only its arguments, and runs once for each workgroup.",
+    Custom(_parse_workgroups, _print_workgroups, _LAUNCH_OPERANDS, TIED),
+    ISOLATED,
+)
+DISPATCH: Final = define(
+    "flow.dispatch",
+    "Launches an executable's entry point.",
+    Custom(_parse_dispatch, _print_dispatch, _LAUNCH_OPERANDS, TIED),
+    PURE,
+)
+WORKGROUPS.finish = DISPATCH.finish = drop_empty_ties
+EXECUTABLE_END: Final = define("flow.executable_end", "Ends an executable.", Format("", "", "attrs()"), TERMINATOR)
+EXECUTABLE: Final = define(
+    "flow.executable",
+    "The code of one or more dispatches.",
+    Format("", "", f"{VISIBILITY} name(sym_name) attributes() region()"),
+    ISOLATED | SYMBOL_TABLE,
+)
+EXPORT: Final = define(
+    "flow.executable.export", "An entry point of an executable.", Custom(_parse_export, _print_export), ISOLATED
+)
+TIE_SHAPE: Final = define(
+    "flow.dispatch.tie_shape",
+    "Gives a binding its dynamic sizes.",
+    Format("operand:=result dynamic_dims*:index", "result", "$operand attrs() : type(result) sizes(dynamic_dims)"),
+    PURE,
+)
+for _query, _summary in [
+    ("id", "This workgroup's index along a dimension."),
+    ("count", "The number of workgroups along a dimension."),
+    ("size", "The number of invocations in a workgroup along a dimension."),
+]:
+    _syntax = Format("", "result", "[ int(dimension) ] attrs() : type(result)")
+    define(f"flow.dispatch.workgroup.{_query}", _summary, _syntax, PURE)

@@ -1,0 +1,112 @@
+"""Flow's tensor ops. They become copies and fills on buffers, not dispatches."""
+
+from typing import Final
+
+from dispatchlens.dialects.iree_tensor_ext import RETYPING_SYNTAX
+from dispatchlens.dialects.util import CONSTANT_SYNTAX
+from dispatchlens.ir.kind import PURE, define
+from dispatchlens.syntax.directives import DIRECTIVES, Directive, Printing, Reading
+from dispatchlens.syntax.format import Format
+
+
+class _TiedResult(Directive):
+    """`tied(group)`: `%operand as type`, for a result that reuses that operand's storage."""
+
+    def parse(self, state: Reading) -> None:
+        parser = state.parser
+        if parser.at("%"):
+            parser.name()
+            parser.expect_word("as")
+        state.types[self.name] = [parser.type()]
+
+    def print(self, state: Printing) -> None:
+        target = state.values[self.name][0]
+        state.printer.write(f"{state.printer.name(target)} as {target.type.text}")
+
+
+DIRECTIVES["tied"] = _TiedResult
+
+_SHAPED_RESULT: Final = ": type(result) sizes(result_dims)"
+_SAME: Final = "operand:=result result_dims*:index"
+_NEW: Final = Format("result_dims*:index", "result", f"{_SHAPED_RESULT} attributes()")
+
+TENSOR_CONSTANT: Final = define("flow.tensor.constant", "A constant tensor or parameter.", CONSTANT_SYNTAX, PURE)
+TENSOR_DYNAMIC_CONSTANT: Final = define(
+    "flow.tensor.dynamic_constant",
+    "A constant tensor whose sizes the compiler treats as unknown.",
+    Format("", "result", "attrs() attr(value) -> type(result)"),
+)
+TENSOR_TIE_SHAPE: Final = define(
+    "flow.tensor.tie_shape",
+    "Gives a tensor its dynamic sizes.",
+    Format(_SAME, "result", f"$operand attrs() {_SHAPED_RESULT}"),
+    PURE,
+)
+TENSOR_RESHAPE: Final = define("flow.tensor.reshape", "The same data in another shape.", RETYPING_SYNTAX, PURE)
+TENSOR_BITCAST: Final = define("flow.tensor.bitcast", "The same bits as another type.", RETYPING_SYNTAX, PURE)
+TENSOR_ENCODE: Final = define("flow.tensor.encode", "Changes a tensor's encoding.", RETYPING_SYNTAX, PURE)
+TENSOR_LOAD: Final = define(
+    "flow.tensor.load",
+    "Reads one element back to the host.",
+    Format(
+        "source source_dims*:index indices*:index",
+        "result:element(source)",
+        "$source [[ [ $indices ] ]] : type(source) sizes(source_dims) attributes()",
+    ),
+    PURE,
+)
+TENSOR_STORE: Final = define(
+    "flow.tensor.store",
+    "Writes one element from the host.",
+    Format(
+        "value:element(target) target target_dims*:index indices*:index",
+        "result:=target",
+        "$value , $target [[ [ $indices ] ]] : type(target) sizes(target_dims) attributes()",
+    ),
+    PURE,
+)
+TENSOR_ALLOCA: Final = define("flow.tensor.alloca", "A new tensor with storage of its own.", _NEW)
+TENSOR_EMPTY: Final = define("flow.tensor.empty", "A tensor with no defined contents.", _NEW, PURE)
+TENSOR_SPLAT: Final = define(
+    "flow.tensor.splat",
+    "A tensor with one value everywhere.",
+    Format("value:element(result) result_dims*:index", "result", f"$value {_SHAPED_RESULT} attributes()"),
+    PURE,
+)
+TENSOR_CLONE: Final = define(
+    "flow.tensor.clone", "A copy of a tensor.", Format(_SAME, "result", f"$operand {_SHAPED_RESULT} attributes()"), PURE
+)
+TENSOR_BARRIER: Final = define(
+    "flow.tensor.barrier",
+    "Requires a tensor to be on a device.",
+    Format(_SAME, "result", f"$operand {_SHAPED_RESULT} on attr(target) attributes()"),
+    PURE,
+)
+TENSOR_TRANSFER: Final = define(
+    "flow.tensor.transfer",
+    "Moves a tensor to a device.",
+    Format(_SAME, "result", f"$operand {_SHAPED_RESULT} to attr(target) attributes()"),
+    PURE,
+)
+TENSOR_SLICE: Final = define(
+    "flow.tensor.slice",
+    "A contiguous part of a tensor.",
+    Format(
+        "source source_dims*:index start_indices*:index lengths*:index result_dims*:index",
+        "result",
+        "$source [ $start_indices for $lengths ] : type(source) sizes(source_dims)"
+        " -> type(result) sizes(result_dims) attributes()",
+    ),
+    PURE,
+)
+TENSOR_UPDATE: Final = define(
+    "flow.tensor.update",
+    "Replaces a contiguous part of a tensor.",
+    Format(
+        "target target_dims*:index start_indices*:index update update_dims*:index",
+        "result:=target",
+        "$update , $target [ $start_indices ] : type(update) sizes(update_dims)"
+        " -> tied(target) sizes(target_dims) attributes()",
+    ),
+    PURE,
+)

@@ -1,0 +1,102 @@
+"""The scalar bodies that named linalg ops stand for."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from dispatchlens.diagnostic import Fault, InvalidOpError
+from dispatchlens.dialects import arith
+from dispatchlens.dialects.common import RETURN_SYNTAX
+from dispatchlens.ir.attributes import NO_ATTRS, Attrs
+from dispatchlens.ir.core import NO_PAYLOAD, Block, Body, Op, Region, Value
+from dispatchlens.ir.interning import memoized
+from dispatchlens.ir.kind import PURE, TERMINATOR, OpKind, define, find_kind
+from dispatchlens.ir.payload import freeze
+from dispatchlens.ir.types import Type
+from dispatchlens.syntax.format import Format
+
+YIELD: Final = define("linalg.yield", "The values of one iteration.", RETURN_SYNTAX, TERMINATOR)
+INDEX: Final = define(
+    "linalg.index", "The current index of one loop.", Format("", "result", "int(dim) attrs() : type(result)"), PURE
+)
+
+# By operation: the op for floats, for integers, for i1 and for complex numbers.
+_OPERATIONS: Final = {
+    "add": ("arith.addf", "arith.addi", "arith.ori", "complex.add"),
+    "sub": ("arith.subf", "arith.subi", "", "complex.sub"),
+    "mul": ("arith.mulf", "arith.muli", "arith.andi", "complex.mul"),
+    "max": ("arith.maximumf", "arith.maxsi", "arith.maxsi", ""),
+    "min": ("arith.minimumf", "arith.minsi", "arith.minsi", ""),
+    "max_unsigned": ("arith.maximumf", "arith.maxui", "arith.maxui", ""),
+    "min_unsigned": ("arith.minimumf", "arith.minui", "arith.minui", ""),
+}
+
+
+class BodyBuilder:
+    """Builds a scalar body op by op."""
+
+    def __init__(self, argument_types: Sequence[Type]) -> None:
+        self.block = Block(argument_types)
+        self.args = self.block.args
+
+    def add(self, kind: OpKind, operands: list[Value], type: Type, attrs: Attrs = NO_ATTRS) -> Value:
+        op = Op(kind, operands, [type], attrs, NO_PAYLOAD)
+        self.block.insert(op)
+        return op.result
+
+    def combine(self, operation: str, lhs: Value, rhs: Value) -> Value:
+        type = lhs.type
+        name = _OPERATIONS[operation][0 if type.is_float else 3 if type.is_complex else 2 if type.width == 1 else 1]
+        if not name:
+            raise InvalidOpError(Fault(f"this op cannot compute in {type.text}"))
+        return self.add(find_kind(name), [lhs, rhs], type)
+
+    def cast(self, value: Value, to: Type, unsigned: bool = False) -> Value:
+        source = value.type
+        if source is to:
+            return value
+        if not (source.is_scalar and to.is_scalar):
+            raise InvalidOpError(Fault(f"cannot convert {source.text} to {to.text}"))
+        if source.is_float and to.is_float:
+            kind = arith.EXTF if source.width < to.width else arith.TRUNCF if source.width > to.width else arith.CONVERTF
+        elif source.is_float:
+            kind = arith.FPTOUI if unsigned else arith.FPTOSI
+        elif to.is_float:
+            kind = arith.UITOFP if unsigned else arith.SITOFP
+        elif source.is_index or to.is_index:
+            kind = arith.INDEX_CAST
+        else:
+            kind = arith.TRUNCI if source.width > to.width else arith.EXTUI if unsigned else arith.EXTSI
+        return self.add(kind, [value], to)
+
+    def finish(self, yields: list[Value], terminator: OpKind = YIELD) -> tuple[Body, list[Value]]:
+        """The body, and the outer values that it captures."""
+        self.block.insert(Op(terminator, yields, (), NO_ATTRS, NO_PAYLOAD))
+        return freeze(Region([self.block]))
+
+
+@memoized
+def copy_body(source: Type, target: Type, unsigned: bool = False) -> Body:
+    builder = BodyBuilder([source, target])
+    return builder.finish([builder.cast(builder.args[0], target, unsigned)])[0]
+
+
+@memoized
+def multiply_accumulate_body(elements: tuple[Type, ...], unsigned: bool = False) -> Body:
+    """`out + lhs * rhs`. With five operands, the third and fourth are zero points."""
+    builder = BodyBuilder(elements)
+    out = builder.args[-1]
+    factors = []
+    for side in range(2):
+        factor = builder.cast(builder.args[side], out.type, unsigned)
+        if len(elements) == 5:
+            factor = builder.combine("sub", factor, builder.cast(builder.args[2 + side], out.type, unsigned))
+        factors.append(factor)
+    return builder.finish([builder.combine("add", out, builder.combine("mul", factors[0], factors[1]))])[0]
+
+
+@memoized
+def pooling_body(elements: tuple[Type, ...], operation: str) -> Body:
+    builder = BodyBuilder(elements)
+    out = builder.args[-1]
+    value = builder.cast(builder.args[0], out.type, operation.endswith("unsigned"))
+    return builder.finish([builder.combine(operation, out, value)])[0]

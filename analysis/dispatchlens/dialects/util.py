@@ -1,0 +1,178 @@
+"""IREE's util dialect: functions, globals and compiler hints."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from dispatchlens.dialects.common import (
+    FUNCTION_SYNTAX,
+    RETURN_SYNTAX,
+    TIED,
+    VISIBILITY,
+    drop_empty_ties,
+    parse_shaped_signature,
+    shaped_signature_text,
+)
+from dispatchlens.ir.attributes import Attribute, DialectAttribute, Elements, Number, attribute_text
+from dispatchlens.ir.core import Op
+from dispatchlens.ir.kind import FUNCTION, ISOLATED, PURE, READS, TERMINATOR, define
+from dispatchlens.ir.printer import Printer
+from dispatchlens.ir.types import Type
+from dispatchlens.syntax.directives import DIRECTIVES, Directive, Printing, Reading
+from dispatchlens.syntax.format import Format
+from dispatchlens.syntax.op_syntax import Custom
+
+if TYPE_CHECKING:
+    from dispatchlens.syntax.op_parser import Name, OpParser
+
+
+def type_of(value: Attribute) -> Type | None:
+    return value.type if isinstance(value, Number | Elements | DialectAttribute) else None
+
+
+class _TypeOrValue(Directive):
+    """A global's `: type`, `= value` or both."""
+
+    def attribute_names(self) -> list[str]:
+        return ["type", "initial_value"]
+
+    def parse(self, state: Reading) -> None:
+        parser = state.parser
+        type = parser.type() if parser.accept(":") else None
+        value = parser.attrs["initial_value"] = parser.attribute() if parser.accept("=") else None
+        parser.attrs["type"] = type or type_of(value)
+        if parser.attrs["type"] is None:
+            raise parser.expected("`: type` or `= value : type`")
+
+    def print(self, state: Printing) -> None:
+        type, value = state.op.attrs.get("type"), state.op.attrs.get("initial_value")
+        if type_of(value) is not type:
+            state.printer.write(f": {type}")
+        if value is not None:
+            state.printer.write(f"= {attribute_text(value)}")
+
+
+class _TypedValue(Directive):
+    """`typed(name)`: an attribute whose type is the result's."""
+
+    def attribute_names(self) -> list[str]:
+        return [self.name]
+
+    def parse(self, state: Reading) -> None:
+        start = state.parser.offset
+        value = state.parser.attrs[self.name] = state.parser.attribute()
+        type = type_of(value)
+        if type is None:
+            raise state.parser.error_since(start, "a constant needs a value with a type")
+        state.types["result"] = [type]
+
+    def print(self, state: Printing) -> None:
+        state.printer.write(attribute_text(state.op.attrs.get(self.name)))
+
+
+DIRECTIVES.update({"type_or_value": _TypeOrValue, "typed": _TypedValue})
+CONSTANT_SYNTAX: Final = Format("", "result", "attrs() typed(value)")
+
+
+def _parse_call(parser: OpParser) -> None:
+    parser.attrs["callee"] = parser.symbol_reference()
+    names = parser.delimited("()", parser.name)
+    parser.attribute_dictionary()
+    parser.expect(":")
+    parse_shaped_signature(parser, names, with_sizes=False)
+
+
+def _print_call(printer: Printer, op: Op) -> None:
+    printer.write(f"{op.attrs.get('callee')}({printer.names(op.operands)})")
+    printer.dictionary(op.attrs.entries, ("callee", TIED))
+    printer.write(": " + shaped_signature_text(printer, op, op.operands, [], []))
+
+
+def _parse_assumptions(parser: OpParser) -> None:
+    def assumption() -> Attribute:
+        if not parser.at("<"):
+            raise parser.expected("`<`")
+        return DialectAttribute("#util.int.assumption", parser.balanced())
+
+    def operand() -> Attribute:
+        names.append(parser.name())
+        return tuple(parser.delimited("[]", assumption)) if parser.at("[") else (assumption(),)
+
+    names: list[Name] = []
+    parser.attrs["assumptions"] = tuple(parser.separated(operand))
+    parser.expect(":")
+    parser.results = parser.types()
+    parser.add_operands(names, parser.results)
+    parser.attribute_dictionary()
+
+
+def assumptions_of(op: Op) -> list[list[DialectAttribute]]:
+    """For each operand of a `util.assume.int`, the alternatives that it may satisfy."""
+    rows = op.attrs.get("assumptions")
+    return [list(row) for row in rows] if isinstance(rows, tuple) else []
+
+
+def _print_assumptions(printer: Printer, op: Op) -> None:
+    rows = [", ".join([f"<{each.body}>" for each in row]) for row in assumptions_of(op)]
+    printer.write(", ".join([f"{printer.name(value)}[{row}]" for value, row in zip(op.operands, rows, strict=True)]))
+    printer.write(f": {printer.types(op.results)}")
+
+
+FUNC: Final = define("util.func", "A function.", FUNCTION_SYNTAX, FUNCTION | ISOLATED)
+INITIALIZER: Final = define(
+    "util.initializer",
+    "Code that runs once, when the module is loaded.",
+    Format("", "", "attributes() region()"),
+    FUNCTION | ISOLATED,
+)
+INITIALIZER.finish = lambda op: setattr(op, "attrs", op.attrs.updated("function_type", None))
+RETURN: Final = define("util.return", "Returns values from the function.", RETURN_SYNTAX, TERMINATOR)
+CALL: Final = define("util.call", "Calls a function by name.", Custom(_parse_call, _print_call, "operands*", TIED))
+FUNC.finish = CALL.finish = drop_empty_ties
+
+GLOBAL: Final = define(
+    "util.global",
+    "A value that lives as long as the module, such as a weight.",
+    Format("", "", f"{VISIBILITY} flag(is_mutable,mutable) name(sym_name) attrs() type_or_value()"),
+)
+GLOBAL_LOAD: Final = define(
+    "util.global.load",
+    "Reads a global.",
+    Format("", "result", "flag(is_immutable,immutable) symbol(global) attrs() : type(result)"),
+    PURE | READS,
+)
+GLOBAL_STORE: Final = define(
+    "util.global.store", "Writes a global.", Format("value", "", "$value , symbol(global) attrs() : type(value)")
+)
+GLOBAL_ADDRESS: Final = define(
+    "util.global.address",
+    "A pointer to a global.",
+    Format("", "result", "flag(is_immutable,immutable) symbol(global) attrs() : type(result)"),
+    PURE,
+)
+GLOBAL_LOAD_INDIRECT: Final = define(
+    "util.global.load.indirect",
+    "Reads a global through a pointer.",
+    Format("global", "result", "flag(is_immutable,immutable) $global attrs() : type(global) -> type(result)"),
+)
+GLOBAL_STORE_INDIRECT: Final = define(
+    "util.global.store.indirect",
+    "Writes a global through a pointer.",
+    Format("value global", "", "$value , $global attrs() : type(value) -> type(global)"),
+)
+
+OPTIMIZATION_BARRIER: Final = define(
+    "util.optimization_barrier",
+    "Passes values through unchanged, and stops folding and fusion across it.",
+    Format("operands*", "results*:=operands", "attrs() [[ $operands : type(operands) ]]"),
+)
+UNFOLDABLE_CONSTANT: Final = define(
+    "util.unfoldable_constant", "A constant that the compiler treats as unknown.", CONSTANT_SYNTAX
+)
+ASSUME_INT: Final = define(
+    "util.assume.int",
+    "Promises ranges and divisors of integers.",
+    Custom(_parse_assumptions, _print_assumptions, "operands*"),
+    PURE,
+)
+NULL: Final = define("util.null", "A null reference.", Format("", "result", "attrs() : type(result)"), PURE)

@@ -1,0 +1,1 @@
+"""The IR and the tools that print and rewrite it. Nothing here knows a particular op."""

@@ -1,0 +1,95 @@
+"""Applying rewrite rules until none applies.
+
+The order of visits is that of MLIR's greedy driver, because it decides which of two possible
+fusions happens.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Final
+
+from dispatchlens.ir.core import Op
+from dispatchlens.ir.kind import OpKind
+from dispatchlens.ir.rewriter import Rewriter
+
+Rule = Callable[[Rewriter, Op], bool]
+"""Rewrites an op and returns True, or changes nothing and returns False."""
+
+Entry = tuple[OpKind | Iterable[OpKind] | int, Rule]
+"""A rule and the ops that it is for: kinds, or a trait."""
+
+_MOST_ROUNDS: Final = 10
+_MOST_STEPS_PER_OP: Final = 200
+
+
+class RewriteLoopError(Exception):
+    """Rules keep undoing each other."""
+
+
+class RuleSet:
+    """Rules in the order in which they are tried."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = list(entries)
+        self._by_kind: dict[OpKind, list[Rule]] = {}
+
+    def __add__(self, other: RuleSet) -> RuleSet:
+        return RuleSet(self.entries + other.entries)
+
+    def rules_for(self, kind: OpKind) -> list[Rule]:
+        rules = self._by_kind.get(kind)
+        if rules is None:
+            rules = [rule for roots, rule in self.entries if _selects(roots, kind)]
+            if kind.syntax is not None:  # Opaque kinds are without number.
+                self._by_kind[kind] = rules
+        return rules
+
+
+def _selects(roots: OpKind | Iterable[OpKind] | int, kind: OpKind) -> bool:
+    if isinstance(roots, int):
+        return kind.has(roots)
+    return roots is kind if isinstance(roots, OpKind) else kind in roots
+
+
+def drain(rewriter: Rewriter, rules: RuleSet, ops: list[Op]) -> bool:
+    """Visit `ops` from the last, and whatever their rewrites touch. Return whether a rule applied."""
+    worklist = rewriter.worklist
+    for op in ops:
+        if not op.queued:
+            op.queued = True
+            worklist.append(op)
+    steps_left = _MOST_STEPS_PER_OP * len(ops) + 100_000
+    any_applied = False
+    rewriter.is_driven = True
+    while worklist:
+        op = worklist.pop()
+        op.queued = False
+        if op.block is None:
+            continue
+        if op.use_count == 0 and op.is_pure:
+            rewriter.erase(op)
+            any_applied = True
+            continue
+        candidates = rules.rules_for(op.kind)
+        if not candidates:
+            continue
+        rewriter.at(op)
+        for rule in candidates:
+            if rule(rewriter, op):
+                any_applied = True
+                steps_left -= 1
+                if not steps_left:
+                    raise RewriteLoopError(f"rewriting {op.kind.name} does not end")
+                break
+    rewriter.is_driven = False
+    return any_applied
+
+
+def apply_greedily(rewriter: Rewriter, rules: RuleSet, top_down: bool = False) -> None:
+    for _ in range(_MOST_ROUNDS):
+        ops = rewriter.ops(parents_first=top_down)
+        if top_down:
+            ops.reverse()
+        if not drain(rewriter, rules, ops):
+            return

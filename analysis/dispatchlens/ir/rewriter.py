@@ -1,0 +1,237 @@
+"""The one way to edit a function. It keeps origins, and notes what changed for the driver."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, attributes
+from dispatchlens.ir.cloning import ValueMap, clone_op
+from dispatchlens.ir.core import NO_OP, NO_PAYLOAD, Block, Op, Payload, Region, Value
+from dispatchlens.ir.kind import ISOLATED, OpKind
+from dispatchlens.ir.types import Type
+
+
+def merged_origins(first: tuple[Op, ...], second: tuple[Op, ...]) -> tuple[Op, ...]:
+    if first is second or not second:
+        return first
+    if len(first) + len(second) > 16:
+        return tuple(dict.fromkeys(first + second))
+    return first + tuple([origin for origin in second if origin not in first])
+
+
+def _collect(region: Region, found: list[Op], parents_first: bool) -> None:
+    for block in region.blocks:
+        op = block.first
+        while op is not None:
+            if parents_first:
+                found.append(op)
+            if op.regions and not op.kind.has(ISOLATED):
+                for nested in op.regions:
+                    _collect(nested, found, parents_first)
+            if not parents_first:
+                found.append(op)
+            op = op.next
+
+
+class Rewriter:
+    """Edits one isolated region. New ops go at the insertion point and take the current `origins`.
+
+    Constants and static empty tensors are *shared*: there is one of each at the top of the region,
+    which is where MLIR's folder and CSE would bring them after every pass.
+    """
+
+    def __init__(self, region: Region) -> None:
+        self.region = region
+        self.origins: tuple[Op, ...] = ()
+        self.worklist: list[Op] = []
+        self.is_driven = False
+        self.changed: list[Op] = []  # The ops that clean-up has not seen since they changed.
+        self.known_ops: dict[tuple[object, ...], Op] = {}  # For CSE.
+        self._block: Block = region.blocks[0]
+        self._before: Op | None = None
+        self._shared: dict[tuple[OpKind, Type, Attrs], Op] = {}
+
+    def ops(self, parents_first: bool = False) -> list[Op]:
+        """All ops in program order, apart from those inside nested isolated ops."""
+        found: list[Op] = []
+        _collect(self.region, found, parents_first)
+        return found
+
+    def ops_of(self, kind: OpKind) -> list[Op]:
+        return [op for op in self.ops() if op.kind is kind]
+
+    def at(self, op: Op) -> None:
+        """Get ready to rewrite `op`: insert before it, with its origins."""
+        self.insert_before(op)
+        self.origins = op.origins
+
+    def insert_before(self, op: Op) -> None:
+        assert op.block is not None
+        self._block, self._before = op.block, op
+
+    def insert_after(self, op: Op) -> None:
+        assert op.block is not None
+        self._block, self._before = op.block, op.next
+
+    def insert_after_definition(self, value: Value) -> None:
+        if value.argument_of is not None:
+            self.insert_at_start(value.argument_of)
+        elif value.op is NO_OP:
+            self.insert_at_start(self.region.blocks[0])
+        else:
+            self.insert_after(value.op)
+        while self._before is not None and self.is_shared(self._before):
+            self._before = self._before.next
+
+    def insert_at_start(self, block: Block) -> None:
+        self._block, self._before = block, block.first
+        while self._before is not None and self.is_shared(self._before):
+            self._before = self._before.next
+
+    def insert_at_end(self, block: Block) -> None:
+        self._block, self._before = block, None
+
+    def notice(self, op: Op) -> None:
+        """Have the driver and the next clean-up look at `op`."""
+        if not op.changed:
+            op.changed = True
+            self.changed.append(op)
+        if self.is_driven and not op.queued:
+            op.queued = True
+            self.worklist.append(op)
+
+    def insert(self, op: Op) -> Op:
+        self._block.insert(op, self._before)
+        self.notice(op)
+        return op
+
+    def create(
+        self,
+        kind: OpKind,
+        operands: list[Value],
+        result_types: Sequence[Type],
+        attrs: Attrs = NO_ATTRS,
+        payload: Payload = NO_PAYLOAD,
+    ) -> Op:
+        op = Op(kind, operands, result_types, attrs, payload)
+        op.origins = self.origins
+        return self.insert(op)
+
+    def create_grouped(
+        self,
+        kind: OpKind,
+        groups: dict[str, list[Value]],
+        result_types: Sequence[Type],
+        entries: dict[str, Attribute] | None = None,
+        payload: Payload = NO_PAYLOAD,
+    ) -> Op:
+        """Create an op from its named operand groups."""
+        assert kind.syntax is not None
+        entries = dict(entries or {})
+        operands = kind.syntax.flatten(groups, entries)
+        return self.create(kind, operands, result_types, attributes(entries), payload)
+
+    def helper(self, kind: OpKind, operands: list[Value], type: Type, attrs: Attrs = NO_ATTRS) -> Value:
+        """Create an op that stands for no source op, such as a reshape or a size computation."""
+        return self.insert(Op(kind, operands, (type,), attrs, NO_PAYLOAD)).results[0]
+
+    def shared(self, kind: OpKind, type: Type, attrs: Attrs = NO_ATTRS) -> Value:
+        key = (kind, type, attrs)
+        op = self._shared.get(key)
+        if op is None:
+            op = self._shared[key] = Op(kind, [], (type,), attrs, NO_PAYLOAD)
+            op.queued = op.changed = True  # For good, so that nothing ever visits it.
+            entry = self.region.blocks[0]
+            entry.insert(op, entry.first)
+        return op.results[0]
+
+    def is_shared(self, op: Op) -> bool:
+        return (
+            not op.operands
+            and len(op.results) == 1
+            and self._shared.get((op.kind, op.results[0].type, op.attrs)) is op
+        )
+
+    def drop_unused_shared(self) -> None:
+        for key, op in list(self._shared.items()):
+            if op.is_unused:
+                del self._shared[key]
+                self.region.blocks[0].remove(op)
+
+    def clone(self, op: Op, mapping: ValueMap | None = None) -> Op:
+        copy = self.insert(clone_op(op, {} if mapping is None else mapping))
+        if copy.regions and not copy.kind.has(ISOLATED):
+            for inner in copy.walk():
+                self.notice(inner)
+        return copy
+
+    def move(self, op: Op) -> None:
+        """Move `op` to the insertion point."""
+        if op is not self._before:
+            assert op.block is not None
+            op.block.remove(op)
+            self.insert(op)
+
+    def set_operand(self, op: Op, position: int, value: Value) -> None:
+        old = op.operands[position]
+        op.set_operand(position, value)
+        self.notice(op)
+        self._released(old)
+
+    def update(self, op: Op, operands: list[Value], payload: Payload) -> None:
+        """Change an op in place."""
+        old = op.operands
+        op.set_operands(operands)
+        op.payload = payload
+        self.notice(op)
+        for value in old:
+            self._released(value)
+
+    def replace_uses(self, old: Value, new: Value, spare: Op | None = None) -> None:
+        """Make every user of `old`, other than `spare`, use `new`."""
+        if old is new or not old.use_count:
+            return
+        users = list(old.users)
+        users.reverse()
+        for user in users:
+            if user is not spare:
+                for position, operand in enumerate(user.operands):
+                    if operand is old:
+                        user.set_operand(position, new)
+                self.notice(user)
+
+    def replace(self, op: Op, values: Sequence[Value]) -> None:
+        for result in op.results:
+            self.replace_uses(result, values[result.index])
+        self.erase(op)
+
+    def erase(self, op: Op) -> None:
+        if op.regions:
+            for inner in op.walk_post_order():
+                self._unlink(inner)
+        self._unlink(op)
+
+    def _unlink(self, op: Op) -> None:
+        if op is self._before:
+            self._before = op.next
+        operands, op.operands = op.operands, []
+        for operand in operands:
+            operand.drop_use(op)
+        for operand in operands:
+            self._released(operand)
+        if op.block is not None:
+            op.block.remove(op)
+
+    def _released(self, value: Value) -> None:
+        """A producer left with at most one user may now be dead, or fusable."""
+        if len(value.users) <= 1 and value.op.block is not None:
+            self.notice(value.op)
+
+    def erase_if_dead(self, op: Op) -> None:
+        """Erase `op` if nothing needs it, and then its producers likewise."""
+        pending = [op]
+        while pending:
+            op = pending.pop()
+            if op.block is not None and op.is_unused and op.is_pure and not self.is_shared(op):
+                pending += [operand.op for operand in op.operands]
+                self.erase(op)

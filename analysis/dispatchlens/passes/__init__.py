@@ -1,0 +1,1 @@
+"""Our models of IREE's passes, grouped by phase. `pipeline` lists them in order."""

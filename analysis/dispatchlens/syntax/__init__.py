@@ -1,0 +1,1 @@
+"""Text to IR: the incremental parse, and the reader that turns its statements into ops."""

@@ -1,0 +1,394 @@
+"""The pieces that a format string is made of. Each both reads and prints its part of an op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final
+
+from dispatchlens.ir.attributes import UNIT, Attribute, DialectAttribute, attribute_text, name_text, plain
+from dispatchlens.ir.core import NO_BODY, Op, Value
+from dispatchlens.ir.printer import Printer
+from dispatchlens.ir.types import DYNAMIC, Type, function_type
+
+if TYPE_CHECKING:
+    from dispatchlens.syntax.op_parser import Name, OpParser
+    from dispatchlens.syntax.op_syntax import Group
+
+_MLIR_DYNAMIC: Final = -(2**63)
+
+
+class Reading:
+    """The names and types that a format has read so far, by group."""
+
+    def __init__(self, parser: OpParser, groups: dict[str, Group]) -> None:
+        self.parser = parser
+        self.groups = groups
+        self.names: dict[str, list[Name]] = {}
+        self.types: dict[str, list[Type]] = {}
+
+
+class Printing:
+    def __init__(self, printer: Printer, op: Op, values: dict[str, list[Value]], covered: list[str]) -> None:
+        self.printer = printer
+        self.op = op
+        self.values = values
+        self.covered = covered  # Attributes that other pieces print.
+
+
+class Directive:
+    def __init__(self, arguments: list[str]) -> None:
+        self.arguments = arguments
+        self.name = arguments[0] if arguments else ""
+
+    def is_next(self, parser: OpParser) -> bool:
+        """Whether the text has this piece next. Asked of the first piece of an optional run."""
+        return True
+
+    def is_present(self, state: Printing) -> bool:
+        """Whether the op has something for this piece to print."""
+        return any(name in state.op.attrs for name in self.attribute_names())
+
+    def attribute_names(self) -> list[str]:
+        return []
+
+    def normalize(self, entries: dict[str, Attribute]) -> None:
+        """See `Syntax.normalize`."""
+
+    def parse(self, state: Reading) -> None:
+        raise NotImplementedError
+
+    def print(self, state: Printing) -> None:
+        raise NotImplementedError
+
+
+class Literal(Directive):
+    def is_next(self, parser: OpParser) -> bool:
+        return parser.peek_word() == self.name if self.name[0].isalpha() else parser.at(self.name)
+
+    def parse(self, state: Reading) -> None:
+        if self.name[0].isalpha():
+            state.parser.expect_word(self.name)
+        else:
+            state.parser.expect(self.name)
+
+    def print(self, state: Printing) -> None:
+        if self.name in ",()[]<>}":
+            state.printer.glue(self.name)
+        else:
+            state.printer.write(self.name)
+
+
+class OptionalRun(Directive):
+    """`[[ ... ]]`."""
+
+    def __init__(self, pieces: list[Directive]) -> None:
+        super().__init__([])
+        self.pieces = pieces
+
+    def attribute_names(self) -> list[str]:
+        return [name for piece in self.pieces for name in piece.attribute_names()]
+
+    def normalize(self, entries: dict[str, Attribute]) -> None:
+        for piece in self.pieces:
+            piece.normalize(entries)
+
+    def parse(self, state: Reading) -> None:
+        if self.pieces[0].is_next(state.parser):
+            for piece in self.pieces:
+                piece.parse(state)
+
+    def print(self, state: Printing) -> None:
+        if any(piece.is_present(state) for piece in self.pieces):
+            for piece in self.pieces:
+                piece.print(state)
+
+
+class Operands(Directive):
+    """`$name`."""
+
+    def is_next(self, parser: OpParser) -> bool:
+        return parser.at("%")
+
+    def is_present(self, state: Printing) -> bool:
+        return bool(state.values[self.name])
+
+    def parse(self, state: Reading) -> None:
+        group = state.groups[self.name]
+        at_most_one = group.is_single or group.is_optional
+        state.names[self.name] = [state.parser.name()] if at_most_one else state.parser.names()
+
+    def print(self, state: Printing) -> None:
+        state.printer.write(state.printer.names(state.values[self.name]))
+
+
+class Types(Operands):
+    """`type(name)`."""
+
+    def parse(self, state: Reading) -> None:
+        group, parser = state.groups[self.name], state.parser
+        if group.is_single or group.is_optional:
+            state.types[self.name] = [parser.type()]
+        elif state.names.get(self.name) != []:
+            state.types[self.name] = parser.types()
+
+    def print(self, state: Printing) -> None:
+        state.printer.write(state.printer.types(state.values[self.name]))
+
+
+class Signature(Directive):
+    """`signature(operands,...,results)`: a function type over the named groups."""
+
+    def parse(self, state: Reading) -> None:
+        signature = state.parser.function_type()
+        taken = 0
+        for name in self.arguments[:-1]:
+            count = len(signature.inputs) if name == self.arguments[-2] else len(state.names.get(name, []))
+            state.types[name] = list(signature.inputs[taken : taken + count])
+            taken += count
+        state.types[self.arguments[-1]] = list(signature.results)
+
+    def print(self, state: Printing) -> None:
+        inputs = tuple([value.type for name in self.arguments[:-1] for value in state.values[name]])
+        state.printer.write(function_type(inputs, tuple(state.op.result_types)).text)
+
+
+class Sizes(Directive):
+    """`sizes(name)`: the optional `{%rows, %columns}` after a type."""
+
+    def parse(self, state: Reading) -> None:
+        parser = state.parser
+        consumed = parser.consumed
+        is_sizes = parser.accept("{") and parser.at("%")
+        parser.move_to(consumed)
+        state.names[self.name] = parser.delimited("{}", parser.name) if is_sizes else []
+
+    def print(self, state: Printing) -> None:
+        if state.values[self.name]:
+            state.printer.glue(f"{{{state.printer.names(state.values[self.name])}}}")
+
+
+def read_mixed(parser: OpParser, brackets: str = "[]") -> tuple[tuple[int, ...], list[Name]]:
+    """A list of integers and values. The integers have DYNAMIC where a value stands."""
+    names: list[Name] = []
+
+    def item() -> int:
+        if not parser.at("%"):
+            return parser.integer()
+        names.append(parser.name())
+        return DYNAMIC
+
+    return tuple(parser.delimited(brackets, item)), names
+
+
+def mixed_text(printer: Printer, static: tuple[int, ...], values: list[Value]) -> str:
+    rest = iter(values)
+    return ", ".join([printer.name(next(rest)) if item == DYNAMIC else str(item) for item in static])
+
+
+def normalize_mixed(entries: dict[str, Attribute], name: str) -> None:
+    static = plain(entries.get(name))
+    if isinstance(static, tuple):
+        entries[name] = tuple([DYNAMIC if item == _MLIR_DYNAMIC else item for item in static])
+
+
+class Mixed(Directive):
+    """`mixed(name)`: `[4, %n]`, kept as the operands `name` and the attribute `static_name`."""
+
+    def attribute_names(self) -> list[str]:
+        return [self.arguments[1] if len(self.arguments) > 1 else f"static_{self.name}"]
+
+    def normalize(self, entries: dict[str, Attribute]) -> None:
+        normalize_mixed(entries, self.attribute_names()[0])
+
+    def parse(self, state: Reading) -> None:
+        static, state.names[self.name] = read_mixed(state.parser)
+        state.parser.attrs[self.attribute_names()[0]] = static
+
+    def print(self, state: Printing) -> None:
+        static = state.op.attrs.integers(self.attribute_names()[0])
+        state.printer.write(f"[{mixed_text(state.printer, static, state.values[self.name])}]")
+
+
+class Dictionary(Directive):
+    """`attrs()`: all other attributes."""
+
+    def parse(self, state: Reading) -> None:
+        state.parser.attribute_dictionary()
+
+    def print(self, state: Printing) -> None:
+        state.printer.dictionary(state.op.attrs.entries, state.covered)
+
+
+class KeywordDictionary(Directive):
+    """`attributes()`: all other attributes, after that keyword."""
+
+    def parse(self, state: Reading) -> None:
+        state.parser.keyword_dictionary()
+
+    def print(self, state: Printing) -> None:
+        state.printer.dictionary(state.op.attrs.entries, state.covered, "attributes")
+
+
+class OneRegion(Directive):
+    """`region()`, or `region(1)` for the second."""
+
+    def is_next(self, parser: OpParser) -> bool:
+        return parser.at("{")
+
+    def is_present(self, state: Printing) -> bool:
+        regions, position = state.op.regions, int(self.name or 0)
+        return state.op.payload.body is not NO_BODY or (position < len(regions) and bool(regions[position].blocks))
+
+    def parse(self, state: Reading) -> None:
+        state.parser.region()
+
+    def print(self, state: Printing) -> None:
+        if state.op.regions:
+            state.printer.region(state.op.regions[int(self.name or 0)])
+        else:
+            state.printer.body(state.op)
+
+
+class AnyAttribute(Directive):
+    """`attr(name)`. Subclasses narrow how the value is spelled."""
+
+    def attribute_names(self) -> list[str]:
+        return [self.name]
+
+    def read(self, parser: OpParser) -> Attribute:
+        return parser.attribute()
+
+    def spell(self, value: Attribute) -> str:
+        return attribute_text(value)
+
+    def parse(self, state: Reading) -> None:
+        state.parser.attrs[self.name] = self.read(state.parser)
+
+    def print(self, state: Printing) -> None:
+        if self.name in state.op.attrs:
+            state.printer.write(self.spell(state.op.attrs.get(self.name)))
+
+
+class String(AnyAttribute):
+    def is_next(self, parser: OpParser) -> bool:
+        return parser.at('"')
+
+    def read(self, parser: OpParser) -> Attribute:
+        return parser.string()
+
+
+class Reference(AnyAttribute):
+    """`symbol(name)`: a reference to a symbol."""
+
+    def read(self, parser: OpParser) -> Attribute:
+        return parser.symbol_reference()
+
+
+class SymbolName(AnyAttribute):
+    """`name(sym_name)`: the symbol that this op defines."""
+
+    def is_next(self, parser: OpParser) -> bool:
+        return parser.at("@")
+
+    def read(self, parser: OpParser) -> Attribute:
+        return parser.symbol()
+
+    def spell(self, value: Attribute) -> str:
+        return "@" + name_text(str(value))
+
+
+class Map(AnyAttribute):
+    def read(self, parser: OpParser) -> Attribute:
+        return parser.affine_map()
+
+
+class Integers(AnyAttribute):
+    """`int(name)`, `ints(name)` or `groups(name)`: integers in this many levels of brackets."""
+
+    def __init__(self, arguments: list[str], depth: int) -> None:
+        super().__init__(arguments)
+        self.depth = depth
+
+    def normalize(self, entries: dict[str, Attribute]) -> None:
+        entries[self.name] = plain(entries.get(self.name))
+
+    def read(self, parser: OpParser) -> Attribute:
+        def nested(depth: int) -> Attribute:
+            return tuple(parser.delimited("[]", lambda: nested(depth - 1))) if depth else parser.integer()
+
+        return nested(self.depth)
+
+
+class Choice(AnyAttribute):
+    """`choice(name,first,second,...)`: a keyword, which the generic form gives by its position."""
+
+    def is_next(self, parser: OpParser) -> bool:
+        return parser.peek_word() in self.arguments[1:]
+
+    def normalize(self, entries: dict[str, Attribute]) -> None:
+        position = plain(entries.get(self.name))
+        if isinstance(position, int) and 0 <= position < len(self.arguments) - 1:
+            entries[self.name] = self.arguments[1 + position]
+
+    def read(self, parser: OpParser) -> Attribute:
+        start = parser.offset
+        word = parser.string() if parser.at('"') else parser.word()
+        if word not in self.arguments[1:]:
+            raise parser.error_since(start, f"expected one of {', '.join(self.arguments[1:])}")
+        return word
+
+    def spell(self, value: Attribute) -> str:
+        return str(value)
+
+
+class Flag(AnyAttribute):
+    """`flag(name,keyword)`: an optional keyword that sets a unit attribute."""
+
+    def read(self, parser: OpParser) -> Attribute:
+        return UNIT if parser.accept_word(self.arguments[-1]) else None
+
+    def spell(self, value: Attribute) -> str:
+        return self.arguments[-1]
+
+
+class Options(AnyAttribute):
+    """`options(name,#dialect.keyword)`: an optional `keyword<...>`, where `<none>` means absent."""
+
+    def _keyword(self) -> str:
+        return self.arguments[1].rpartition(".")[2]
+
+    def normalize(self, entries: dict[str, Attribute]) -> None:
+        if entries.get(self.name) == DialectAttribute(self.arguments[1], "none"):
+            del entries[self.name]
+
+    def read(self, parser: OpParser) -> Attribute:
+        if not parser.accept_word(self._keyword()):
+            return None
+        body = ",".join(parser.delimited("<>", parser.word))
+        return None if body == "none" else DialectAttribute(self.arguments[1], body)
+
+    def spell(self, value: Attribute) -> str:
+        return self._keyword() + attribute_text(value).removeprefix(self.arguments[1])
+
+
+DIRECTIVES: Final[dict[str, Callable[[list[str]], Directive]]] = {
+    "type": Types,
+    "signature": Signature,
+    "sizes": Sizes,
+    "mixed": Mixed,
+    "attrs": Dictionary,
+    "attributes": KeywordDictionary,
+    "region": OneRegion,
+    "attr": AnyAttribute,
+    "string": String,
+    "symbol": Reference,
+    "name": SymbolName,
+    "map": Map,
+    "int": lambda arguments: Integers(arguments, 0),
+    "ints": lambda arguments: Integers(arguments, 1),
+    "groups": lambda arguments: Integers(arguments, 2),
+    "choice": Choice,
+    "flag": Flag,
+    "options": Options,
+}
+"""By the name used in format strings. A dialect may add its own."""

@@ -1,0 +1,160 @@
+"""What an op's syntax reads its parts with."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from dispatchlens.ir.attributes import Attribute
+from dispatchlens.ir.core import Block, Region, Value
+from dispatchlens.ir.kind import OpKind
+from dispatchlens.ir.types import INDEX, Type
+from dispatchlens.syntax.attribute_parser import AttributeParser
+from dispatchlens.syntax.cursor import ParseError
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from dispatchlens.syntax.reader import Reader
+
+VALUE_NAME: Final = re.compile(r"%[\w$.\-]+(?:#\d+)?", re.ASCII)
+BLOCK_NAME: Final = re.compile(r"\^[\w$.\-]+", re.ASCII)
+
+
+class Name(NamedTuple):
+    """A value's or block's name where it stands in the text."""
+
+    text: str
+    start: int
+    end: int
+
+
+Argument = tuple[Name, Type]
+
+
+class OpParser(AttributeParser):
+    """Collects the parts of one op."""
+
+    def __init__(self, reader: Reader, node: Node, text: str, base: int, position: int) -> None:
+        super().__init__(text, reader.aliases, base, position)
+        self.reader = reader
+        self.node = node
+        self.kind: OpKind | None = None
+        self.operands: list[Value] = []
+        self.operand_names: list[Name] = []
+        self.results: list[Type] = []
+        self.attrs: dict[str, Attribute] = {}
+        self.regions: list[Region] = []
+        self.successors: list[Block] = []
+
+    def name(self) -> Name:
+        start = self.offset
+        text = self.require(VALUE_NAME, "a value such as `%name`")
+        return Name(text.removesuffix("#0"), start, start + len(text))
+
+    def names(self) -> list[Name]:
+        """Any number of values with commas between. A comma that no value follows is left."""
+        found = []
+        while self.at("%"):
+            found.append(self.name())
+            consumed = self.consumed
+            if not (self.accept(",") and self.at("%")):
+                self.move_to(consumed)
+                break
+        return found
+
+    def add_operand(self, name: Name, type: Type | None) -> None:
+        """Pass None for the type if the syntax does not say it."""
+        self.operands.append(self.reader.scope.use(name, type))
+        self.operand_names.append(name)
+
+    def add_operands(self, names: list[Name], types: list[Type]) -> None:
+        if len(names) != len(types):
+            start = names[0].start if names else self.base + self.consumed - 1
+            raise self.error_since(start, f"{len(names)} value(s) but {len(types)} type(s)")
+        for name, type in zip(names, types, strict=True):
+            self.add_operand(name, type)
+
+    def add_indices(self, names: list[Name]) -> None:
+        self.add_operands(names, [INDEX] * len(names))
+
+    def typed_operands(self) -> int:
+        """Read `%a, %b : f32, f32`, or nothing, as operands. Return how many."""
+        names = self.names()
+        if names:
+            self.expect(":")
+            self.add_operands(names, self.types())
+        return len(names)
+
+    def dynamic_sizes(self, type: Type) -> list[Name]:
+        """The `{%rows}` that IREE's ops put after a type with dynamic sizes."""
+        return self.delimited("{}", self.name) if not type.is_static and self.at("{") else []
+
+    def argument(self) -> Argument:
+        """`%name: type`."""
+        name = self.name()
+        self.expect(":")
+        type = self.type()
+        self.skip_location()
+        return name, type
+
+    def attribute_dictionary(self) -> None:
+        """The optional `<name = value>` and `{name = value}` in an op's own syntax."""
+        if self.at("<"):
+            self.attrs.update(self.dictionary("<>"))
+        if self.at("{"):
+            self.attrs.update(self.dictionary())
+
+    def keyword_dictionary(self) -> None:
+        if self.at("<"):
+            self.attrs.update(self.dictionary("<>"))
+        if self.accept_word("attributes"):
+            self.attrs.update(self.dictionary())
+
+    def skip_location(self) -> None:
+        if self.at("loc") and self.accept_word("loc"):
+            if not self.at("("):
+                raise self.expected("`(`")
+            self.balanced()
+
+    def region(self, arguments: list[Argument] | None = None) -> Region:
+        """Read a region. `arguments` are those of its entry block, if the op's syntax names them."""
+        if not self.at("{"):
+            raise self.expected("a region in `{ }`")
+        region = self.reader.read_region(self, arguments)
+        self.regions.append(region)
+        return region
+
+    def block_name(self) -> Name:
+        start = self.offset
+        text = self.require(BLOCK_NAME, "a block such as `^name`")
+        return Name(text, start, start + len(text))
+
+    def successor(self) -> int:
+        """Read `^block(%a : f32)`, and return the number of operands that it passes."""
+        self.successors.append(self.reader.scope.block(self.block_name()))
+        if not self.accept("("):
+            return 0
+        count = self.typed_operands()
+        self.expect(")")
+        return count
+
+    def generic_form(self) -> None:
+        """Everything after the quoted name."""
+        names = self.delimited("()", self.name)
+        if self.at("["):
+            self.successors = [self.reader.scope.block(name) for name in self.delimited("[]", self.block_name)]
+        if self.accept("<"):
+            self.attrs.update(self.dictionary())
+            self.expect(">")
+        if self.at("("):
+            self.delimited("()", self.region)
+        if self.at("{"):
+            self.attrs.update(self.dictionary())
+        self.expect(":")
+        signature = self.function_type()
+        self.add_operands(names, list(signature.inputs))
+        self.results = list(signature.results)
+
+    def error_at(self, name: Name, message: str) -> ParseError:
+        return ParseError(name.start, name.end, message)

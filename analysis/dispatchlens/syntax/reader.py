@@ -1,0 +1,289 @@
+"""Turning the parse tree into IR.
+
+The tree says where statements and regions are. Each op's own syntax then reads its text, unless the
+statement cache has seen its like. An op that cannot be read becomes an opaque one, so that the rest
+of the file still has its values.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from tree_sitter import Node
+
+from dispatchlens.diagnostic import Diagnostic, Fault, InvalidOpError
+from dispatchlens.dialects.builtin import MODULE
+from dispatchlens.ir.attributes import NO_ATTRS, attributes
+from dispatchlens.ir.core import NO_PAYLOAD, Op, Region, Value
+from dispatchlens.ir.kind import (
+    FUNCTION,
+    OPAQUE,
+    SCALAR_BODY,
+    SYMBOL_TABLE,
+    TERMINATOR,
+    OpKind,
+    find_kind,
+    opaque_kind,
+)
+from dispatchlens.ir.payload import freeze, payload
+from dispatchlens.ir.types import UNKNOWN
+from dispatchlens.syntax.attribute_parser import Aliases
+from dispatchlens.syntax.cursor import ParseError
+from dispatchlens.syntax.op_parser import VALUE_NAME, Argument, Name, OpParser
+from dispatchlens.syntax.opaque import parse_opaque
+from dispatchlens.syntax.scope import Scope
+from dispatchlens.syntax.statements import LONGEST_CACHED, StatementCache, result_name
+
+UNREADABLE: Final = opaque_kind("<unreadable>")
+
+_UNDOTTED: Final = {
+    "module": "builtin.module",
+    "unrealized_conversion_cast": "builtin.unrealized_conversion_cast",
+    "return": "func.return",
+    "call": "func.call",
+    "call_indirect": "func.call_indirect",
+}
+_OP_START: Final = re.compile(r'%[\w$.\-:, %]+=|"?[A-Za-z_]\w*\.\w|return\b|\^')
+_DEFINED_SYMBOL: Final = re.compile(r"\s*[\w.]*(?:func|global|executable)\b[\w\s]*@([\w$.\-]+)")
+
+
+class Reading:
+    """A file as IR."""
+
+    def __init__(self, module: Op, diagnostics: list[Diagnostic], faulty: set[Op]) -> None:
+        self.module = module
+        self.diagnostics = diagnostics
+        self.faulty = faulty  # Ops with an error of their own. Passes must not trust their shape.
+
+
+class Reader:
+    """Reads one file, again and again as it is edited."""
+
+    def __init__(self) -> None:
+        self.aliases: Aliases = {}
+        self.scope = Scope(MODULE, [])
+        self._text = ""
+        self._cache = StatementCache()
+        self._faulty: set[Op] = set()
+        self._misplaced: list[Node] = []
+        self._statement_count = 0
+
+    def read(self, text: str, statements: list[Node], aliases: Aliases) -> Reading:
+        """`text` is the whole file, and `statements` are its top-level nodes other than aliases."""
+        if aliases != self.aliases or len(self._cache) > 4 * self._statement_count + 1000:
+            self._cache = StatementCache()
+        self.aliases, self._text, self._faulty, self._statement_count = aliases, text, set(), 0
+        scope = self.scope = Scope(MODULE, [])
+        self._read_statements(statements)
+        scope.leave()
+        block = scope.frame.current_block()
+        module = block.terminator
+        if module.kind is MODULE and module is block.first:
+            block.remove(module)
+        else:
+            module = Op(MODULE, [], (), NO_ATTRS, NO_PAYLOAD)
+            module.set_regions([scope.frame.region])
+            module.end = len(text)
+        return Reading(module, scope.diagnostics, self._faulty)
+
+    def _report(self, start: int, end: int, code: str, message: str) -> None:
+        self.scope.diagnostics.append(Diagnostic(start, end, code, message))
+
+    def _read_statements(self, nodes: list[Node]) -> None:
+        scope, frame = self.scope, self.scope.frame
+        self._statement_count += len(nodes)
+        for node in nodes:
+            start: int = node.start_byte
+            end: int = node.end_byte
+            text = self._text[start:end]
+            statement = self._cache.find(text) if end - start <= LONGEST_CACHED else None
+            op = None if statement is None else statement.instantiate(scope)
+            if op is not None:
+                op.start, op.end = start, end
+                frame.current_block().insert(op)
+            elif not text.startswith(("//", "{-#")):
+                self._read_run(node, text, start, 0, False)
+                while self._misplaced and frame.owner.has(SYMBOL_TABLE):
+                    misplaced, self._misplaced = self._misplaced, []
+                    self._read_statements(misplaced)
+
+    def read_region(self, parser: OpParser, arguments: list[Argument] | None) -> Region:
+        start = parser.offset
+        node = parser.node.descendant_for_byte_range(start, start + 1)
+        node = node.parent if node else None
+        frame = self.scope.enter(parser.kind or UNREADABLE, start)
+        try:
+            for name, type in arguments or []:
+                self.scope.define(name, frame.current_block().add_argument(type))
+            if node is None or node.type != "region":
+                # Such as `{ scf.yield }`, which the grammar cannot tell from a dictionary.
+                parser.move_to(self._read_run(parser.node, parser.text, parser.base, parser.position + 1, True))
+                parser.expect("}")
+                return frame.region
+            children = node.children
+            is_closed = children[-1].type == "}"
+            self._read_statements(children[1:-1] if is_closed else children[1:])
+            parser.move_to(node.end_byte - parser.base)
+            if not is_closed:
+                self._report(start, start + 1, "syntax", "this `{` is never closed")
+            return frame.region
+        finally:
+            self.scope.leave()
+
+    def _read_run(self, node: Node, text: str, base: int, position: int, in_braces: bool) -> int:
+        """Read the labels and ops that share a statement: nearly always one. Return where they end."""
+        parser = OpParser(self, node, text, base, position)
+        while not (parser.at_end or (in_braces and parser.at("}"))):
+            start = parser.position
+            is_first = start == position or in_braces
+            try:
+                if not is_first and not _OP_START.match(text, start):
+                    raise parser.expected("the end of the op")
+                if parser.at("^"):
+                    self._read_label(parser)
+                else:
+                    self._read_op(parser)
+            except ParseError as error:
+                if in_braces:
+                    raise
+                self._report(error.start, error.end, "syntax", error.message)
+                self._add_unreadable(parser, start)
+                return len(text)
+            parser = OpParser(self, node, text, base, parser.consumed)
+        return parser.position
+
+    def _read_label(self, parser: OpParser) -> None:
+        block = self.scope.begin_block(parser.block_name())
+
+        def argument() -> None:
+            name, type = parser.argument()
+            self.scope.define(name, block.add_argument(type))
+
+        if parser.at("("):
+            parser.delimited("()", argument)
+        parser.expect(":")
+
+    def _read_results(self, parser: OpParser) -> list[tuple[Name, int]]:
+        if not parser.at("%"):
+            return []
+        groups = parser.separated(lambda: (parser.name(), parser.integer() if parser.accept(":") else 1))
+        parser.expect("=")
+        return groups
+
+    def _read_op(self, parser: OpParser) -> None:
+        scope, start = self.scope, parser.offset
+        errors_before = len(scope.diagnostics)
+        groups = self._read_results(parser)
+        named_count = sum([count for _, count in groups])
+        name_start, is_generic = parser.offset, parser.at('"')
+        written = parser.string() if is_generic else parser.word("an op")
+        name = Name(written, name_start, parser.base + parser.consumed)
+        kind = parser.kind = find_kind(_UNDOTTED.get(written, written))
+        if "." not in kind.name:
+            raise parser.error_at(name, f"`{written}` is not an op: an op's name starts with its dialect")
+        if kind.has(FUNCTION) and not scope.frame.owner.has(SYMBOL_TABLE | OPAQUE) and start == parser.base:
+            self._report(name.start, name.end, "syntax", "a `}` is missing before this function")
+            self._misplaced.append(parser.node)
+            parser.move_to(len(parser.text))
+            return
+        if is_generic:
+            parser.generic_form()
+            if kind.syntax is not None:
+                kind.syntax.normalize(parser.attrs)
+        elif kind.syntax is None:
+            parse_opaque(parser, min(named_count, 4096))
+        else:
+            kind.syntax.parse(parser)
+        parser.skip_location()
+        if groups and named_count != len(parser.results):
+            message = f"`{written}` has {len(parser.results)} result(s), but {named_count} are named"
+            raise ParseError(start, groups[-1][0].end, message)
+
+        op = Op(kind, parser.operands, parser.results, attributes(parser.attrs), NO_PAYLOAD)
+        op.start, op.end = start, parser.base + parser.consumed
+        op.successors = tuple(parser.successors)
+        op.set_regions(parser.regions)
+        has_inner_errors = len(scope.diagnostics) > errors_before
+        self._finish(op, parser, name, has_inner_errors and kind.has(SCALAR_BODY))
+        scope.frame.current_block().insert(op)
+        self._define_results(groups, op.results)
+        is_whole = start == parser.base and parser.at_end and len(parser.text) <= LONGEST_CACHED
+        is_plain = not (op.regions or op.successors or scope.frame.may_shadow and parser.regions)
+        if is_whole and is_plain and len(scope.diagnostics) == errors_before and op not in self._faulty:
+            self._cache.remember(parser.text, op, [count for _, count in groups], scope.values)
+
+    def _define_results(self, groups: list[tuple[Name, int]], results: list[Value]) -> None:
+        remaining = iter(results)
+        for name, count in groups:
+            for position in range(count):
+                self.scope.define(Name(result_name(name.text, position), name.start, name.end), next(remaining))
+
+    def _finish(self, op: Op, parser: OpParser, name: Name, is_broken: bool) -> None:
+        """Put a freshly read op into its in-memory shape, and verify it."""
+        kind: OpKind = op.kind
+        faults: list[Fault] = []
+        try:
+            if kind.has(SCALAR_BODY) and op.regions:
+                _freeze_region(op)
+            if kind.finish is not None:
+                kind.finish(op)
+            if kind.verify is not None and not is_broken:
+                faults = list(kind.verify(op))
+        except InvalidOpError as error:
+            faults = [] if is_broken else [error.fault]
+            op.kind, is_broken = UNREADABLE, True
+        if faults or is_broken:
+            self._faulty.add(op)
+        for fault in faults:
+            start, end = _locate(fault, parser, name)
+            self._report(start, end, "invalid-op", fault.message)
+
+    def _add_unreadable(self, parser: OpParser, start: int) -> None:
+        """Stand in for a statement with a syntax error, keeping the names that it seems to define."""
+        scope, text = self.scope, parser.text[start:]
+        for region in parser.regions:
+            for inner in [op for block in region.blocks for top in block.ops() for op in [top, *top.walk()]]:
+                inner.set_operands([])
+        found = [Name(each[0], parser.base + start + each.start(), parser.base + start + each.end())
+                 for each in VALUE_NAME.finditer(text, 0, LONGEST_CACHED)]  # fmt: skip
+        parser.move_to(start)
+        try:
+            groups = [(name, min(count, 4096)) for name, count in self._read_results(parser)]
+        except ParseError:
+            defining = found if text.startswith("^") else found[:1] if text.startswith("%") else []
+            groups = [(name, 1) for name in defining]
+        if text.startswith("^"):
+            groups = [(name, 1) for name in found]
+        groups = [(name, count) for name, count in groups if name.text not in scope.values]
+        operands = [scope.values[name.text] for name in found if name.text in scope.values]
+        symbol = _DEFINED_SYMBOL.match(text)
+        attrs = attributes({"sym_name": symbol[1] if symbol else None})
+        op = Op(UNREADABLE, operands, [UNKNOWN] * sum([count for _, count in groups]), attrs, NO_PAYLOAD)
+        op.start, op.end = parser.base + start, parser.base + len(parser.text)
+        scope.frame.current_block().insert(op)
+        self._faulty.add(op)
+        self._define_results(groups, op.results)
+
+
+def _freeze_region(op: Op) -> None:
+    blocks = op.regions[0].blocks
+    if not blocks:
+        op.regions = ()
+        return
+    if len(op.regions) != 1 or len(blocks) != 1:
+        raise InvalidOpError(Fault("the body must be one region with one block"))
+    if not blocks[0].terminator.kind.has(TERMINATOR | OPAQUE) or blocks[0].last is None:
+        raise InvalidOpError(Fault("the body must end in a yield"))
+    body, captures = freeze(op.regions[0])
+    op.regions = ()
+    op.payload = payload(body)
+    op.set_operands(op.operands + captures)
+
+
+def _locate(fault: Fault, parser: OpParser, name: Name) -> tuple[int, int]:
+    if 0 <= fault.operand < len(parser.operand_names):
+        operand = parser.operand_names[fault.operand]
+        return operand.start, operand.end
+    found = parser.text.find(fault.token, name.end - parser.base) if fault.token else -1
+    return (name.start, name.end) if found < 0 else (parser.base + found, parser.base + found + len(fault.token))

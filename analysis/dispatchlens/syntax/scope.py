@@ -1,0 +1,147 @@
+"""Binding the names of values and blocks while a file is read."""
+
+from __future__ import annotations
+
+from dispatchlens.diagnostic import Diagnostic, Note
+from dispatchlens.ir.core import Block, Region, Value, free_value
+from dispatchlens.ir.kind import ISOLATED, OPAQUE, OpKind
+from dispatchlens.ir.types import UNKNOWN, Type
+from dispatchlens.syntax.op_parser import Name
+
+
+class Frame:
+    """A region that is being read."""
+
+    def __init__(self, owner: OpKind, start: int, outer: Frame | None) -> None:
+        self.owner = owner
+        self.start = start
+        self.outer = outer
+        self.region = Region()
+        self.block: Block | None = None
+        self.block_start = start
+        self.labels: dict[str, Block] = {}
+        self.undefined_labels: dict[str, Name] = {}
+        self.defined: list[str] = []
+        self.shadowed: dict[str, Value] = {}
+        self.hidden: tuple[dict[str, Value], dict[str, ForwardUse]] | None = None
+        # An opaque op might be isolated, in which case its values may reuse outer names.
+        self.may_shadow: bool = owner.has(OPAQUE) or (
+            outer is not None and outer.may_shadow and not owner.has(ISOLATED)
+        )
+
+    def current_block(self) -> Block:
+        if self.block is None:
+            self.block = Block()
+            self.region.append(self.block)
+        return self.block
+
+
+class ForwardUse:
+    """The uses of a name that has no definition yet, and the value that stands in for it."""
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+        self.names: list[Name] = []
+
+
+class Scope:
+    def __init__(self, root: OpKind, diagnostics: list[Diagnostic]) -> None:
+        self.diagnostics = diagnostics
+        self.values: dict[str, Value] = {}
+        self.forward: dict[str, ForwardUse] = {}
+        self.frame = Frame(root, 0, None)
+
+    def _report(self, name: Name, code: str, message: str, notes: tuple[Note, ...] = ()) -> None:
+        self.diagnostics.append(Diagnostic(name.start, name.end, code, message, notes=notes))
+
+    def enter(self, owner: OpKind, start: int) -> Frame:
+        frame = self.frame = Frame(owner, start, self.frame)
+        if owner.has(ISOLATED):
+            frame.hidden = (self.values, self.forward)
+            self.values, self.forward = {}, {}
+        return frame
+
+    def leave(self) -> None:
+        frame = self.frame
+        for name in frame.undefined_labels.values():
+            self._report(name, "undefined-block", f"there is no block `{name.text}` in this region")
+        if frame.hidden is not None or frame.outer is None:
+            for use in self.forward.values():
+                self._report(use.names[0], "undefined-value", f"`{use.names[0].text}` is not defined")
+            self.values, self.forward = frame.hidden or ({}, {})
+        else:
+            for text in frame.defined:
+                self.values.pop(text, None)
+            self.values.update(frame.shadowed)
+        self.frame = frame.outer or frame
+
+    def use(self, name: Name, type: Type | None) -> Value:
+        value = self.values.get(name.text)
+        if value is None:
+            use = self.forward.setdefault(name.text, ForwardUse(free_value()))
+            use.names.append(name)
+            if use.value.type is UNKNOWN or type is None or use.value.type is type:
+                value = use.value
+            else:
+                return free_value(type)
+        if type is None or value.type is type:
+            return value
+        if value.type is UNKNOWN:
+            value.type = type
+            return value
+        self._report_mismatch(name, value, type)
+        # The op is then checked against the type that it states, so one slip gives one error.
+        return free_value(type)
+
+    def _report_mismatch(self, name: Name, value: Value, stated: Type) -> None:
+        op = value.op
+        notes = (Note(op.start, op.start + len(name.text), f"`{name.text}` is defined here"),) if op.end else ()
+        message = f"`{name.text}` has type {value.type.text}, but is used here as {stated.text}"
+        self._report(name, "type-mismatch", message, notes)
+
+    def define(self, name: Name, value: Value) -> None:
+        frame = self.frame
+        earlier = self.values.get(name.text)
+        if earlier is not None and frame.may_shadow and name.text not in frame.defined:
+            frame.shadowed[name.text] = earlier
+        elif earlier is not None:
+            op = earlier.op
+            notes = (Note(op.start, op.start + len(name.text), "it is first defined here"),) if op.end else ()
+            self._report(name, "redefined-value", f"`{name.text}` is already defined", notes)
+            return
+        self.values[name.text] = value
+        frame.defined.append(name.text)
+        if name.text in self.forward:
+            self._resolve(self.forward.pop(name.text), name, value)
+
+    def _resolve(self, use: ForwardUse, definition: Name, value: Value) -> None:
+        frame = self.frame
+        for name in use.names:
+            if not frame.start <= name.start < frame.block_start:
+                note = Note(definition.start, definition.end, "it is defined here")
+                self._report(name, "undefined-value", f"`{name.text}` is used before it is defined", (note,))
+                return
+        if value.type is UNKNOWN:
+            value.type = use.value.type
+        if use.value.type is not UNKNOWN and use.value.type is not value.type:
+            self._report_mismatch(use.names[0], value, use.value.type)
+            return
+        for user, position in use.value.uses():
+            user.set_operand(position, value)
+
+    def block(self, name: Name) -> Block:
+        frame = self.frame
+        if name.text not in frame.labels:
+            frame.labels[name.text] = Block()
+            frame.undefined_labels[name.text] = name
+        return frame.labels[name.text]
+
+    def begin_block(self, name: Name) -> Block:
+        frame = self.frame
+        block = self.block(name)
+        if frame.undefined_labels.pop(name.text, None) is None:
+            self._report(name, "redefined-block", f"the block `{name.text}` is already defined")
+            block = Block()
+        frame.region.append(block)
+        frame.block, frame.block_start = block, name.start
+        return block
