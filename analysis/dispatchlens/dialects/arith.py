@@ -27,7 +27,9 @@ def same_type(operands: str, options: str = "") -> Format:
     """The syntax of an op whose operands and result all have one type."""
     names = operands.split()
     declared = " ".join([f"{name}:=result" for name in names])
-    return Format(declared, "result", f"{' , '.join(['$' + name for name in names])} {options} attrs() : type(result)")
+    return Format(
+        declared, "result", f"{' , '.join(['$' + name for name in names])} {options} attrs() : type(result)"
+    )
 
 
 def elementwise(name: str, summary: str, syntax: Syntax, traits: int = 0) -> OpKind:
@@ -67,7 +69,9 @@ MAXNUMF: Final = elementwise("arith.maxnumf", "The larger float, ignoring a NaN.
 MINNUMF: Final = elementwise("arith.minnumf", "The smaller float, ignoring a NaN.", _FLOAT, COMMUTATIVE)
 MAXIMUMNUMF: Final = elementwise("arith.maximumnumf", "As maxnumf, with -0 below +0.", _FLOAT, COMMUTATIVE)
 MINIMUMNUMF: Final = elementwise("arith.minimumnumf", "As minnumf, with -0 below +0.", _FLOAT, COMMUTATIVE)
-FLUSH_DENORMALS: Final = elementwise("arith.flush_denormals", "Turns a denormal to zero.", same_type("operand"))
+FLUSH_DENORMALS: Final = elementwise(
+    "arith.flush_denormals", "Turns a denormal to zero.", same_type("operand")
+)
 
 ADDI: Final = elementwise("arith.addi", "Adds integers, wrapping.", _WRAPPING, COMMUTATIVE)
 SUBI: Final = elementwise("arith.subi", "Subtracts integers, wrapping.", _WRAPPING)
@@ -118,7 +122,9 @@ BITCAST: Final = elementwise("arith.bitcast", "Reads the same bits as another ty
 SCALING_EXTF: Final = elementwise("arith.scaling_extf", "Widens a float and multiplies by a scale.", _SCALING)
 SCALING_TRUNCF: Final = elementwise("arith.scaling_truncf", "Divides by a scale and narrows.", _SCALING)
 
-CMPI: Final = elementwise("arith.cmpi", "Compares integers.", _comparison("eq,ne,slt,sle,sgt,sge,ult,ule,ugt,uge"))
+CMPI: Final = elementwise(
+    "arith.cmpi", "Compares integers.", _comparison("eq,ne,slt,sle,sgt,sge,ult,ule,ugt,uge")
+)
 CMPF: Final = elementwise(
     "arith.cmpf",
     "Compares floats. With a NaN, `o` predicates give false and `u` predicates true.",

@@ -15,7 +15,11 @@ def _give_block(module: Op) -> None:
 MODULE: Final = define(
     "builtin.module",
     "A container of functions, globals and other symbols.",
-    Format("", "", "[[ choice(sym_visibility,public,private,nested) ]] [[ name(sym_name) ]] attributes() region()"),
+    Format(
+        "",
+        "",
+        "[[ choice(sym_visibility,public,private,nested) ]] [[ name(sym_name) ]] attributes() region()",
+    ),
     ISOLATED | SYMBOL_TABLE,
 )
 MODULE.finish = _give_block

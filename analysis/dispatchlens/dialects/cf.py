@@ -48,7 +48,9 @@ def _print_branch(printer: Printer, op: Op) -> None:
     printer.dictionary(op.attrs.entries)
 
 
-BR: Final = define("cf.br", "Jumps to a block.", Custom(_parse_branch, _print_branch, "operands*"), TERMINATOR)
+BR: Final = define(
+    "cf.br", "Jumps to a block.", Custom(_parse_branch, _print_branch, "operands*"), TERMINATOR
+)
 COND_BR: Final = define(
     "cf.cond_br",
     "Jumps to one of two blocks.",
@@ -56,5 +58,7 @@ COND_BR: Final = define(
     TERMINATOR,
 )
 ASSERT: Final = define(
-    "cf.assert", "Stops the program if a condition is false.", Format("arg:i1", "", "$arg , string(msg) attrs()")
+    "cf.assert",
+    "Stops the program if a condition is false.",
+    Format("arg:i1", "", "$arg , string(msg) attrs()"),
 )

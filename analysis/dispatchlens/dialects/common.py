@@ -165,7 +165,9 @@ def _parse_function(parser: OpParser) -> None:
 
 def _with_attributes(texts: list[str], attached: Attribute) -> str:
     found = attached if isinstance(attached, tuple) else (NO_ATTRS,) * len(texts)
-    return ", ".join([text if each is NO_ATTRS else f"{text} {each}" for text, each in zip(texts, found, strict=True)])
+    return ", ".join(
+        [text if each is NO_ATTRS else f"{text} {each}" for text, each in zip(texts, found, strict=True)]
+    )
 
 
 def _print_function(printer: Printer, op: Op) -> None:
@@ -178,7 +180,9 @@ def _print_function(printer: Printer, op: Op) -> None:
         for type, position in zip(signature.results, tied, strict=True)
     ]
     printer.write(op.attrs.string("sym_visibility"))
-    printer.write(f"@{name_text(op.attrs.string('sym_name'))}({_with_attributes(inputs, op.attrs.get('arg_attrs'))})")
+    printer.write(
+        f"@{name_text(op.attrs.string('sym_name'))}({_with_attributes(inputs, op.attrs.get('arg_attrs'))})"
+    )
     if results:
         printer.write(f"-> ({_with_attributes(results, op.attrs.get('res_attrs'))})")
     covered = ("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs", TIED)

@@ -9,7 +9,9 @@ from dispatchlens.syntax.format import Format
 
 _UNARY: Final = same_type("complex", FASTMATH)
 _BINARY: Final = same_type("lhs rhs", FASTMATH)
-_TO_FLOAT: Final = Format("complex", "result:element(complex)", f"$complex {FASTMATH} attrs() : type(complex)")
+_TO_FLOAT: Final = Format(
+    "complex", "result:element(complex)", f"$complex {FASTMATH} attrs() : type(complex)"
+)
 _COMPARISON: Final = Format("lhs rhs:=lhs", "result:i1", "$lhs , $rhs attrs() : type(lhs)")
 
 ADD: Final = define("complex.add", "Adds complex numbers.", _BINARY, PURE)
@@ -23,7 +25,11 @@ CONSTANT: Final = define(
 CREATE: Final = define(
     "complex.create",
     "A complex number from its two parts.",
-    Format("real:element(complex) imaginary:element(complex)", "complex", "$real , $imaginary attrs() : type(complex)"),
+    Format(
+        "real:element(complex) imaginary:element(complex)",
+        "complex",
+        "$real , $imaginary attrs() : type(complex)",
+    ),
     PURE,
 )
 
@@ -31,7 +37,11 @@ for _name, _summary, _syntax in [
     ("abs", "The magnitude.", _TO_FLOAT),
     ("angle", "The phase.", _TO_FLOAT),
     ("atan2", "The two-argument inverse tangent.", _BINARY),
-    ("bitcast", "Reads the same bits as another type.", Format("in", "out", "$in attrs() : type(in) to type(out)")),
+    (
+        "bitcast",
+        "Reads the same bits as another type.",
+        Format("in", "out", "$in attrs() : type(in) to type(out)"),
+    ),
     ("conj", "The conjugate.", _UNARY),
     ("cos", "The cosine.", _UNARY),
     ("div", "Divides complex numbers.", _BINARY),

@@ -19,5 +19,8 @@ CALL_INDIRECT: Final = define(
     Format("callee operands*", "results*", "$callee ( $operands ) attrs() : signature(operands,results)"),
 )
 CONSTANT: Final = define(
-    "func.constant", "A function as a value.", Format("", "result", "attrs() symbol(value) : type(result)"), PURE
+    "func.constant",
+    "A function as a value.",
+    Format("", "result", "attrs() symbol(value) : type(result)"),
+    PURE,
 )

@@ -92,7 +92,11 @@ DEVICES_GET: Final = define(
 FENCE_CREATE: Final = define(
     "hal.fence.create",
     "A new fence.",
-    Format("device", "result", "device ( $device : type(device) ) flags ( attr(flags) ) : type(result) attributes()"),
+    Format(
+        "device",
+        "result",
+        "device ( $device : type(device) ) flags ( attr(flags) ) : type(result) attributes()",
+    ),
 )
 FENCE_AWAIT: Final = define(
     "hal.fence.await",

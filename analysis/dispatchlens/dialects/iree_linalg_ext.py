@@ -52,7 +52,9 @@ GATHER: Final = _destination_style("gather", "Reads slices at the given indices.
 SORT: Final = _destination_style(
     "sort", "Sorts tensors together along a dimension.", 0, _DIMENSION, f"region() {_RESULTS}"
 )
-FFT: Final = _destination_style("fft", "One stage of a fast Fourier transform.", 2, "", "[[ : type(results) ]]")
+FFT: Final = _destination_style(
+    "fft", "One stage of a fast Fourier transform.", 2, "", "[[ : type(results) ]]"
+)
 SCAN: Final = _destination_style(
     "scan",
     "A running reduction along a dimension, such as a cumulative sum.",
@@ -66,7 +68,9 @@ TOPK: Final = _destination_style(
 ARG_COMPARE: Final = _destination_style(
     "arg_compare", "The best value along a dimension, and its index.", 2, _DIMENSION, f"region() {_RESULTS}"
 )
-YIELD: Final = define("iree_linalg_ext.yield", "Passes values out of the op's body.", RETURN_SYNTAX, TERMINATOR)
+YIELD: Final = define(
+    "iree_linalg_ext.yield", "Passes values out of the op's body.", RETURN_SYNTAX, TERMINATOR
+)
 INDEX: Final = define(
     "iree_linalg_ext.index",
     "The current index of one loop.",

@@ -16,9 +16,14 @@ _BARRIER: Final = Format(
     "value value_dims*:index", "result", "$value : type(value) sizes(value_dims) -> type(result) attributes()"
 )
 
-BITCAST: Final = define("iree_tensor_ext.bitcast", "The same bits, as another tensor type.", RETYPING_SYNTAX, PURE)
+BITCAST: Final = define(
+    "iree_tensor_ext.bitcast", "The same bits, as another tensor type.", RETYPING_SYNTAX, PURE
+)
 BARRIER_START: Final = define(
-    "iree_tensor_ext.compute_barrier.start", "Keeps reshapes from moving above the computation.", _BARRIER, PURE
+    "iree_tensor_ext.compute_barrier.start",
+    "Keeps reshapes from moving above the computation.",
+    _BARRIER,
+    PURE,
 )
 BARRIER_END: Final = define(
     "iree_tensor_ext.compute_barrier.end", "Keeps reshapes from moving below the computation.", _BARRIER, PURE

@@ -30,7 +30,10 @@ def parse_assignments(parser: OpParser) -> tuple[list[Name], list[Name]]:
 
 
 def assignments_text(printer: Printer, carried: list[Value], initial: list[Value]) -> str:
-    pairs = [f"{printer.name(inner)} = {printer.name(outer)}" for inner, outer in zip(carried, initial, strict=True)]
+    pairs = [
+        f"{printer.name(inner)} = {printer.name(outer)}"
+        for inner, outer in zip(carried, initial, strict=True)
+    ]
     return f"({', '.join(pairs)})"
 
 
@@ -115,7 +118,9 @@ CONDITION: Final = define(
     Format("condition:i1 args*", "", "( $condition ) attrs() [[ $args : type(args) ]]"),
     TERMINATOR,
 )
-FOR: Final = define("scf.for", "A counted loop.", Custom(_parse_for, _print_for, "lower upper step initial*"), PURE)
+FOR: Final = define(
+    "scf.for", "A counted loop.", Custom(_parse_for, _print_for, "lower upper step initial*"), PURE
+)
 IF: Final = define("scf.if", "Runs one of two regions.", Custom(_parse_if, _print_if, "condition"), PURE)
 WHILE: Final = define(
     "scf.while", "A loop with a computed condition.", Custom(_parse_while, _print_while, "initial*"), PURE

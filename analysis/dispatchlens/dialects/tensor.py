@@ -24,7 +24,10 @@ DIM: Final = define(
     PURE,
 )
 RANK: Final = define(
-    "tensor.rank", "The number of dimensions.", Format("tensor", "result:index", "$tensor attrs() : type(tensor)"), PURE
+    "tensor.rank",
+    "The number of dimensions.",
+    Format("tensor", "result:index", "$tensor attrs() : type(tensor)"),
+    PURE,
 )
 CAST: Final = define("tensor.cast", "The same tensor, with sizes made static or dynamic.", _CAST, PURE)
 BITCAST: Final = define("tensor.bitcast", "The same bits, read as another element type.", _CAST, PURE)

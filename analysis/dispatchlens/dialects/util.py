@@ -114,7 +114,9 @@ def assumptions_of(op: Op) -> list[list[DialectAttribute]]:
 
 def _print_assumptions(printer: Printer, op: Op) -> None:
     rows = [", ".join([f"<{each.body}>" for each in row]) for row in assumptions_of(op)]
-    printer.write(", ".join([f"{printer.name(value)}[{row}]" for value, row in zip(op.operands, rows, strict=True)]))
+    printer.write(
+        ", ".join([f"{printer.name(value)}[{row}]" for value, row in zip(op.operands, rows, strict=True)])
+    )
     printer.write(f": {printer.types(op.results)}")
 
 
@@ -127,7 +129,9 @@ INITIALIZER: Final = define(
 )
 INITIALIZER.finish = lambda op: setattr(op, "attrs", op.attrs.updated("function_type", None))
 RETURN: Final = define("util.return", "Returns values from the function.", RETURN_SYNTAX, TERMINATOR)
-CALL: Final = define("util.call", "Calls a function by name.", Custom(_parse_call, _print_call, "operands*", TIED))
+CALL: Final = define(
+    "util.call", "Calls a function by name.", Custom(_parse_call, _print_call, "operands*", TIED)
+)
 FUNC.finish = CALL.finish = drop_empty_ties
 
 GLOBAL: Final = define(
@@ -142,7 +146,9 @@ GLOBAL_LOAD: Final = define(
     PURE | READS,
 )
 GLOBAL_STORE: Final = define(
-    "util.global.store", "Writes a global.", Format("value", "", "$value , symbol(global) attrs() : type(value)")
+    "util.global.store",
+    "Writes a global.",
+    Format("value", "", "$value , symbol(global) attrs() : type(value)"),
 )
 GLOBAL_ADDRESS: Final = define(
     "util.global.address",

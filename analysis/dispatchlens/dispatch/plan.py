@@ -29,7 +29,14 @@ class Dispatch:
     """One launch site."""
 
     def __init__(
-        self, function: str, ordinal: int, name: str, kernel: Kernel, launch: Op, root: Op, ops: tuple[Op, ...]
+        self,
+        function: str,
+        ordinal: int,
+        name: str,
+        kernel: Kernel,
+        launch: Op,
+        root: Op,
+        ops: tuple[Op, ...],
     ) -> None:
         self.function = function  # The prefix of the name: `main$async`, `_initializer_3`.
         self.ordinal = ordinal
@@ -43,7 +50,9 @@ class Dispatch:
 
 
 class Plan:
-    def __init__(self, module: Op, dispatches: list[Dispatch], approximate: list[str], verdicts: list[Verdict]) -> None:
+    def __init__(
+        self, module: Op, dispatches: list[Dispatch], approximate: list[str], verdicts: list[Verdict]
+    ) -> None:
         self.module = module  # The program after formation. Its executables are the dispatches' kernels.
         self.dispatches = dispatches  # In program order.
         self.approximate = approximate  # Why the names might not be IREE's. Empty if they are.

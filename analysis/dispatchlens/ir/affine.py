@@ -141,12 +141,18 @@ def _divide(kind: str, left: Expr, right: Expr) -> Expr:
     if left.kind == ADD and kind != CEILDIV and any(known_divisor(term) % by == 0 for term in left.operands):
         return add(_divide(kind, left.operands[0], right), _divide(kind, left.operands[1], right))
     rest, modulus = _split_constant(MOD, left, 0)
-    return _divide(MOD, rest, right) if kind == MOD and modulus and modulus % by == 0 else _expr(kind, 0, (left, right))
+    return (
+        _divide(MOD, rest, right)
+        if kind == MOD and modulus and modulus % by == 0
+        else _expr(kind, 0, (left, right))
+    )
 
 
 def binary(kind: str, left: Expr, right: Expr) -> Expr:
     """Apply an operator, with the local simplifications that MLIR makes on construction."""
-    return add(left, right) if kind == ADD else mul(left, right) if kind == MUL else _divide(kind, left, right)
+    return (
+        add(left, right) if kind == ADD else mul(left, right) if kind == MUL else _divide(kind, left, right)
+    )
 
 
 def linear_terms(expr: Expr) -> dict[Expr, int]:
@@ -244,5 +250,7 @@ def inverse_permutation(forward: AffineMap) -> AffineMap | None:
 
 def evaluate(expr: Expr, dims: tuple[int, ...], symbols: tuple[int, ...] = ()) -> int | None:
     """The value of `expr`, or None if it divides by a number below one."""
-    folded = expr.substitute(tuple([constant(each) for each in dims]), tuple([constant(each) for each in symbols]))
+    folded = expr.substitute(
+        tuple([constant(each) for each in dims]), tuple([constant(each) for each in symbols])
+    )
     return folded.value if folded.kind == CONSTANT else None

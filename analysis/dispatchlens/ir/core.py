@@ -112,7 +112,12 @@ class Op:
     )  # fmt: skip
 
     def __init__(
-        self, kind: OpKind, operands: list[Value], result_types: Sequence[Type], attrs: Attrs, payload: Payload
+        self,
+        kind: OpKind,
+        operands: list[Value],
+        result_types: Sequence[Type],
+        attrs: Attrs,
+        payload: Payload,
     ) -> None:
         self.kind = kind
         self.operands = operands  # Successors' arguments come last, as in MLIR's generic form.

@@ -81,7 +81,9 @@ class Printer:
     def body(self, op: Op) -> None:
         """Write the op's frozen region."""
         body, names = op.payload.body, self._names
-        self._names = {inner: self.name(outer) for inner, outer in zip(body.captures, op.captures, strict=True)}
+        self._names = {
+            inner: self.name(outer) for inner, outer in zip(body.captures, op.captures, strict=True)
+        }
         self.region(body.region)
         self._names = names
 
@@ -110,7 +112,9 @@ class Printer:
         for piece in pieces:
             if piece is None:
                 region = next(regions)
-                self.region(region, not any(isinstance(each, int) and each >= len(op.operands) for each in pieces))
+                self.region(
+                    region, not any(isinstance(each, int) and each >= len(op.operands) for each in pieces)
+                )
             else:
                 self.glue(piece if isinstance(piece, str) else self.name(values[piece]))
 

@@ -117,7 +117,9 @@ class AttributeParser(Cursor):
     def _shaped_type(self, container: str) -> Type:
         opening = self.position
         self.expect("<")
-        if self.at("*") or (container == "vector" and "[" in self.text[opening : self.text.find(">", opening)]):
+        if self.at("*") or (
+            container == "vector" and "[" in self.text[opening : self.text.find(">", opening)]
+        ):
             self.position = opening
             return types.named_type(f"{container}<{self._angle_body()}>")
         shape = self.shape()

@@ -158,7 +158,9 @@ class Cursor:
                     return self.text[start + 1 : found.start()]
             elif len(token) == 1 and token != ">":
                 break
-        raise ParseError(self.base + start, self.base + start + 1, f"this `{self.text[start]}` is never closed")
+        raise ParseError(
+            self.base + start, self.base + start + 1, f"this `{self.text[start]}` is never closed"
+        )
 
     def error_since(self, start: int, message: str) -> ParseError:
         """An error on the tokens from the file offset `start` to the last one consumed."""
@@ -169,4 +171,6 @@ class Cursor:
         if found is None or "\n" in self.text[self.consumed : self.position]:
             end = self.base + self.consumed
             return ParseError(end - 1, end, f"expected {what} after this")
-        return ParseError(self.offset, self.base + found.end(), f"expected {what}, found `{readable(found[0][:40])}`")
+        return ParseError(
+            self.offset, self.base + found.end(), f"expected {what}, found `{readable(found[0][:40])}`"
+        )

@@ -237,7 +237,9 @@ class OneRegion(Directive):
 
     def is_present(self, state: Printing) -> bool:
         regions, position = state.op.regions, int(self.name or 0)
-        return state.op.payload.body is not NO_BODY or (position < len(regions) and bool(regions[position].blocks))
+        return state.op.payload.body is not NO_BODY or (
+            position < len(regions) and bool(regions[position].blocks)
+        )
 
     def parse(self, state: Reading) -> None:
         state.parser.region()

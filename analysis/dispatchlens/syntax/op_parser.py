@@ -143,7 +143,9 @@ class OpParser(AttributeParser):
         """Everything after the quoted name."""
         names = self.delimited("()", self.name)
         if self.at("["):
-            self.successors = [self.reader.scope.block(name) for name in self.delimited("[]", self.block_name)]
+            self.successors = [
+                self.reader.scope.block(name) for name in self.delimited("[]", self.block_name)
+            ]
         if self.accept("<"):
             self.attrs.update(self.dictionary())
             self.expect(">")

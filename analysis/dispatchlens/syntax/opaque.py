@@ -21,12 +21,16 @@ def _pieces(parser: OpParser, start: int, end: int) -> list[str | Name]:
             pieces.append(readable(parser.text[start : found.start()]))
             start = found.end()
         if text.startswith("%"):
-            pieces.append(Name(text.removesuffix("#0"), parser.base + found.start(), parser.base + found.end()))
+            pieces.append(
+                Name(text.removesuffix("#0"), parser.base + found.start(), parser.base + found.end())
+            )
     return [*pieces, readable(parser.text[start:end])]
 
 
 def parse_opaque(parser: OpParser, result_count: int) -> None:
-    regions = [node for node in parser.node.children if node.type == "region" and node.start_byte >= parser.offset]
+    regions = [
+        node for node in parser.node.children if node.type == "region" and node.start_byte >= parser.offset
+    ]
     starts = [parser.consumed] + [node.end_byte - parser.base for node in regions]
     ends = [node.start_byte - parser.base for node in regions] + [len(parser.text)]
     stretches = [_pieces(parser, start, end) for start, end in zip(starts, ends, strict=True)]
@@ -49,13 +53,17 @@ def parse_opaque(parser: OpParser, result_count: int) -> None:
                 arguments[position].setdefault(piece.text, (piece, UNKNOWN))
     for position, node in enumerate(regions):
         parser.move_to(node.start_byte - parser.base)
-        visible = arguments[position] or (arguments[0] if parser.text[ends[position] + 1 :].lstrip()[:1] != "^" else {})
+        visible = arguments[position] or (
+            arguments[0] if parser.text[ends[position] + 1 :].lstrip()[:1] != "^" else {}
+        )
         parser.region(list(visible.values()) or None)
 
     numbers = {name: len(operands) + position for position, name in enumerate(arguments[0])} | operands
     verbatim: list[str | int | None] = []
     for stretch in stretches:
-        verbatim += [piece if isinstance(piece, str) else numbers.get(piece.text, piece.text) for piece in stretch]
+        verbatim += [
+            piece if isinstance(piece, str) else numbers.get(piece.text, piece.text) for piece in stretch
+        ]
         verbatim.append(None)
     parser.attrs[VERBATIM] = tuple(verbatim[:-1])
     parser.results = [UNKNOWN] * result_count

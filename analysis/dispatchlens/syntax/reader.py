@@ -118,7 +118,9 @@ class Reader:
                 self.scope.define(name, frame.current_block().add_argument(type))
             if node is None or node.type != "region":
                 # Such as `{ scf.yield }`, which the grammar cannot tell from a dictionary.
-                parser.move_to(self._read_run(parser.node, parser.text, parser.base, parser.position + 1, True))
+                parser.move_to(
+                    self._read_run(parser.node, parser.text, parser.base, parser.position + 1, True)
+                )
                 parser.expect("}")
                 return frame.region
             children = node.children
@@ -209,7 +211,7 @@ class Reader:
         scope.frame.current_block().insert(op)
         self._define_results(groups, op.results)
         is_whole = start == parser.base and parser.at_end and len(parser.text) <= LONGEST_CACHED
-        is_plain = not (op.regions or op.successors or scope.frame.may_shadow and parser.regions)
+        is_plain = not (op.regions or op.successors or (scope.frame.may_shadow and parser.regions))
         if is_whole and is_plain and len(scope.diagnostics) == errors_before and op not in self._faulty:
             self._cache.remember(parser.text, op, [count for _, count in groups], scope.values)
 
@@ -217,7 +219,9 @@ class Reader:
         remaining = iter(results)
         for name, count in groups:
             for position in range(count):
-                self.scope.define(Name(result_name(name.text, position), name.start, name.end), next(remaining))
+                self.scope.define(
+                    Name(result_name(name.text, position), name.start, name.end), next(remaining)
+                )
 
     def _finish(self, op: Op, parser: OpParser, name: Name, is_broken: bool) -> None:
         """Put a freshly read op into its in-memory shape, and verify it."""
@@ -286,4 +290,6 @@ def _locate(fault: Fault, parser: OpParser, name: Name) -> tuple[int, int]:
         operand = parser.operand_names[fault.operand]
         return operand.start, operand.end
     found = parser.text.find(fault.token, name.end - parser.base) if fault.token else -1
-    return (name.start, name.end) if found < 0 else (parser.base + found, parser.base + found + len(fault.token))
+    return (
+        (name.start, name.end) if found < 0 else (parser.base + found, parser.base + found + len(fault.token))
+    )

@@ -95,7 +95,9 @@ class Scope:
 
     def _report_mismatch(self, name: Name, value: Value, stated: Type) -> None:
         op = value.op
-        notes = (Note(op.start, op.start + len(name.text), f"`{name.text}` is defined here"),) if op.end else ()
+        notes = (
+            (Note(op.start, op.start + len(name.text), f"`{name.text}` is defined here"),) if op.end else ()
+        )
         message = f"`{name.text}` has type {value.type.text}, but is used here as {stated.text}"
         self._report(name, "type-mismatch", message, notes)
 

@@ -21,9 +21,20 @@ Skeleton = tuple[str, tuple[int, ...]]
 class Template:
     """An op without its values. Names are positions among the statement's distinct names."""
 
-    __slots__ = ("kind", "attrs", "payload", "operand_types", "result_types", "operands", "result_counts", "locals")
+    __slots__ = (
+        "kind",
+        "attrs",
+        "payload",
+        "operand_types",
+        "result_types",
+        "operands",
+        "result_counts",
+        "locals",
+    )
 
-    def __init__(self, op: Op, operands: list[tuple[int, str]], result_counts: list[int], locals: list[int]) -> None:
+    def __init__(
+        self, op: Op, operands: list[tuple[int, str]], result_counts: list[int], locals: list[int]
+    ) -> None:
         self.kind = op.kind
         self.attrs = op.attrs
         self.payload = op.payload

@@ -175,7 +175,9 @@ DISPATCH: Final = define(
     PURE,
 )
 WORKGROUPS.finish = DISPATCH.finish = drop_empty_ties
-EXECUTABLE_END: Final = define("flow.executable_end", "Ends an executable.", Format("", "", "attrs()"), TERMINATOR)
+EXECUTABLE_END: Final = define(
+    "flow.executable_end", "Ends an executable.", Format("", "", "attrs()"), TERMINATOR
+)
 EXECUTABLE: Final = define(
     "flow.executable",
     "The code of one or more dispatches.",
@@ -183,12 +185,17 @@ EXECUTABLE: Final = define(
     ISOLATED | SYMBOL_TABLE,
 )
 EXPORT: Final = define(
-    "flow.executable.export", "An entry point of an executable.", Custom(_parse_export, _print_export), ISOLATED
+    "flow.executable.export",
+    "An entry point of an executable.",
+    Custom(_parse_export, _print_export),
+    ISOLATED,
 )
 TIE_SHAPE: Final = define(
     "flow.dispatch.tie_shape",
     "Gives a binding its dynamic sizes.",
-    Format("operand:=result dynamic_dims*:index", "result", "$operand attrs() : type(result) sizes(dynamic_dims)"),
+    Format(
+        "operand:=result dynamic_dims*:index", "result", "$operand attrs() : type(result) sizes(dynamic_dims)"
+    ),
     PURE,
 )
 for _query, _summary in [

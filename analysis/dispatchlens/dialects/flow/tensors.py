@@ -30,7 +30,9 @@ _SHAPED_RESULT: Final = ": type(result) sizes(result_dims)"
 _SAME: Final = "operand:=result result_dims*:index"
 _NEW: Final = Format("result_dims*:index", "result", f"{_SHAPED_RESULT} attributes()")
 
-TENSOR_CONSTANT: Final = define("flow.tensor.constant", "A constant tensor or parameter.", CONSTANT_SYNTAX, PURE)
+TENSOR_CONSTANT: Final = define(
+    "flow.tensor.constant", "A constant tensor or parameter.", CONSTANT_SYNTAX, PURE
+)
 TENSOR_DYNAMIC_CONSTANT: Final = define(
     "flow.tensor.dynamic_constant",
     "A constant tensor whose sizes the compiler treats as unknown.",
@@ -42,7 +44,9 @@ TENSOR_TIE_SHAPE: Final = define(
     Format(_SAME, "result", f"$operand attrs() {_SHAPED_RESULT}"),
     PURE,
 )
-TENSOR_RESHAPE: Final = define("flow.tensor.reshape", "The same data in another shape.", RETYPING_SYNTAX, PURE)
+TENSOR_RESHAPE: Final = define(
+    "flow.tensor.reshape", "The same data in another shape.", RETYPING_SYNTAX, PURE
+)
 TENSOR_BITCAST: Final = define("flow.tensor.bitcast", "The same bits as another type.", RETYPING_SYNTAX, PURE)
 TENSOR_ENCODE: Final = define("flow.tensor.encode", "Changes a tensor's encoding.", RETYPING_SYNTAX, PURE)
 TENSOR_LOAD: Final = define(
@@ -74,7 +78,10 @@ TENSOR_SPLAT: Final = define(
     PURE,
 )
 TENSOR_CLONE: Final = define(
-    "flow.tensor.clone", "A copy of a tensor.", Format(_SAME, "result", f"$operand {_SHAPED_RESULT} attributes()"), PURE
+    "flow.tensor.clone",
+    "A copy of a tensor.",
+    Format(_SAME, "result", f"$operand {_SHAPED_RESULT} attributes()"),
+    PURE,
 )
 TENSOR_BARRIER: Final = define(
     "flow.tensor.barrier",

@@ -16,7 +16,10 @@ from dispatchlens.syntax.format import Format
 
 YIELD: Final = define("linalg.yield", "The values of one iteration.", RETURN_SYNTAX, TERMINATOR)
 INDEX: Final = define(
-    "linalg.index", "The current index of one loop.", Format("", "result", "int(dim) attrs() : type(result)"), PURE
+    "linalg.index",
+    "The current index of one loop.",
+    Format("", "result", "int(dim) attrs() : type(result)"),
+    PURE,
 )
 
 # By operation: the op for floats, for integers, for i1 and for complex numbers.
@@ -45,7 +48,9 @@ class BodyBuilder:
 
     def combine(self, operation: str, lhs: Value, rhs: Value) -> Value:
         type = lhs.type
-        name = _OPERATIONS[operation][0 if type.is_float else 3 if type.is_complex else 2 if type.width == 1 else 1]
+        name = _OPERATIONS[operation][
+            0 if type.is_float else 3 if type.is_complex else 2 if type.width == 1 else 1
+        ]
         if not name:
             raise InvalidOpError(Fault(f"this op cannot compute in {type.text}"))
         return self.add(find_kind(name), [lhs, rhs], type)
@@ -57,7 +62,13 @@ class BodyBuilder:
         if not (source.is_scalar and to.is_scalar):
             raise InvalidOpError(Fault(f"cannot convert {source.text} to {to.text}"))
         if source.is_float and to.is_float:
-            kind = arith.EXTF if source.width < to.width else arith.TRUNCF if source.width > to.width else arith.CONVERTF
+            kind = (
+                arith.EXTF
+                if source.width < to.width
+                else arith.TRUNCF
+                if source.width > to.width
+                else arith.CONVERTF
+            )
         elif source.is_float:
             kind = arith.FPTOUI if unsigned else arith.FPTOSI
         elif to.is_float:

@@ -86,12 +86,16 @@ def _casts_unsigned(op: Op) -> bool:
 
 
 def _iterators(maps: tuple[AffineMap, ...]) -> tuple[str, ...]:
-    return tuple([PARALLEL if loop in maps[-1].used_dims else REDUCTION for loop in range(maps[-1].dim_count)])
+    return tuple(
+        [PARALLEL if loop in maps[-1].used_dims else REDUCTION for loop in range(maps[-1].dim_count)]
+    )
 
 
 @memoized
 def fill_payload(value: Type, element: Type, rank: int) -> Payload:
-    return payload(copy_body(value, element), (projection(rank, ()), identity_map(rank)), (PARALLEL,) * rank, 1)
+    return payload(
+        copy_body(value, element), (projection(rank, ()), identity_map(rank)), (PARALLEL,) * rank, 1
+    )
 
 
 def _finish_fill(op: Op) -> None:
@@ -108,10 +112,17 @@ def _finish_copy(op: Op) -> None:
 @memoized
 def default_maps(layout: Layout) -> tuple[AffineMap, ...]:
     loops = layout.loops
-    return tuple([projection(len(loops), tuple([loops.index(each) for each in operand])) for operand in layout.operands])
+    return tuple(
+        [
+            projection(len(loops), tuple([loops.index(each) for each in operand]))
+            for operand in layout.operands
+        ]
+    )
 
 
-def contraction_payload(maps: tuple[AffineMap, ...], elements: tuple[Type, ...], unsigned: bool = False) -> Payload:
+def contraction_payload(
+    maps: tuple[AffineMap, ...], elements: tuple[Type, ...], unsigned: bool = False
+) -> Payload:
     return payload(multiply_accumulate_body(elements, unsigned), maps, _iterators(maps), len(maps) - 1)
 
 
@@ -136,8 +147,14 @@ def window_steps(attrs: Attrs, name: str, count: int) -> list[int]:
     written = attrs.get(name)
     if written is None:
         return [1] * count
-    if not isinstance(written, Elements) or written.type.shape != (count,) or not written.type.element.is_integer:
-        raise InvalidOpError(Fault(f"`{name}` must be {count} integer(s), as in dense<1> : tensor<{count}xi64>", token=name))
+    if (
+        not isinstance(written, Elements)
+        or written.type.shape != (count,)
+        or not written.type.element.is_integer
+    ):
+        raise InvalidOpError(
+            Fault(f"`{name}` must be {count} integer(s), as in dense<1> : tensor<{count}xi64>", token=name)
+        )
     steps = [int(step) for step in re.findall(r"-?\d+", written.literal)] * (count if written.splat else 1)
     if len(steps) != count:
         raise InvalidOpError(Fault(f"`{name}` must list {count} integer(s)", token=name))
@@ -169,7 +186,9 @@ MATVEC: Final = _contraction("matvec", "Adds matrix times vector to `outs`.", "m
 VECMAT: Final = _contraction("vecmat", "Adds vector times matrix to `outs`.", "nk", "k,kn,n")
 BATCH_MATVEC: Final = _contraction("batch_matvec", "A matvec for each batch.", "bmk", "bmk,bk,bm")
 BATCH_VECMAT: Final = _contraction("batch_vecmat", "A vecmat for each batch.", "bnk", "bk,bkn,bn")
-MMT4D: Final = _contraction("mmt4d", "A matmul on tiled matrices, the second transposed.", "MNKmnk", "MKmk,NKnk,MNmn")
+MMT4D: Final = _contraction(
+    "mmt4d", "A matmul on tiled matrices, the second transposed.", "MNKmnk", "MKmk,NKnk,MNmn"
+)
 BATCH_MMT4D: Final = _contraction("batch_mmt4d", "An mmt4d for each batch.", "bMNKmnk", "bMKmk,bNKnk,bMNmn")
 _contraction("dot", "Adds a dot product to `outs`.", "k", "k,k,")
 _contraction("batch_reduce_matmul", "Adds the sum of a batch of matmuls to `outs`.", "bmnk", "bmk,bkn,mn")
@@ -207,7 +226,9 @@ for _name, _loops, _operands, _has_quantized in [
     WINDOWED[_named(_name, _summary, _finish_windowed)] = Layout(_loops, (_image, _filter, _output))
     if _has_quantized:
         _summary = "A convolution of inputs less their zero points."
-        WINDOWED[_named(f"{_name}_q", _summary, _finish_windowed)] = Layout(_loops, (_image, _filter, "", "", _output))
+        WINDOWED[_named(f"{_name}_q", _summary, _finish_windowed)] = Layout(
+            _loops, (_image, _filter, "", "", _output)
+        )
 
 for _image, _operations in [
     ("nwc", "sum max min max_unsigned min_unsigned"),
@@ -218,6 +239,8 @@ for _image, _operations in [
 ]:
     _filter = _image.replace("n", "").replace("c", "").upper()
     for _name in _operations.split():
-        _summary = f"The {_name.replace('_', ', ')} of each window. The second input gives only the window's shape."
+        _summary = (
+            f"The {_name.replace('_', ', ')} of each window. The second input gives only the window's shape."
+        )
         _layout = Layout(_image + _filter, (_image, _filter, _image), "add" if _name == "sum" else _name)
         WINDOWED[_named(f"pooling_{_image}_{_name}", _summary, _finish_windowed)] = _layout

@@ -73,7 +73,9 @@ def install(op: Op, computed: Payload, *absorbed: str) -> None:
     """Give `op` its payload, and drop the attributes that the payload now holds."""
     own_count = len(op.operands) - len(op.captures)
     if len(computed.maps) != own_count:
-        raise InvalidOpError(Fault(f"this op has {own_count} operand(s), but {len(computed.maps)} indexing map(s)"))
+        raise InvalidOpError(
+            Fault(f"this op has {own_count} operand(s), but {len(computed.maps)} indexing map(s)")
+        )
     op.set_operands(op.operands[: own_count + len(computed.body.captures)])
     op.payload = computed
     dropped: dict[str, Attribute] = dict.fromkeys([SEGMENTS, "linalg.memoized_indexing_maps", *absorbed])
@@ -225,13 +227,21 @@ def _finish_reduce(op: Op) -> None:
     install(op, payload(op.payload.body, maps, iterators, count))
 
 
-TRANSPOSE: Final = define("linalg.transpose", "Reorders dimensions.", _destination_syntax("permutation", False), TRAITS)
+TRANSPOSE: Final = define(
+    "linalg.transpose", "Reorders dimensions.", _destination_syntax("permutation", False), TRAITS
+)
 BROADCAST: Final = define(
-    "linalg.broadcast", "Repeats a tensor along new dimensions.", _destination_syntax("dimensions", False), TRAITS
+    "linalg.broadcast",
+    "Repeats a tensor along new dimensions.",
+    _destination_syntax("dimensions", False),
+    TRAITS,
 )
 MAP: Final = define("linalg.map", "Applies its body to each element.", _destination_syntax("", True), TRAITS)
 REDUCE: Final = define(
-    "linalg.reduce", "Combines elements along some dimensions.", _destination_syntax("dimensions", True), TRAITS
+    "linalg.reduce",
+    "Combines elements along some dimensions.",
+    _destination_syntax("dimensions", True),
+    TRAITS,
 )
 TRANSPOSE.finish = _finish_transpose
 BROADCAST.finish = _finish_broadcast
