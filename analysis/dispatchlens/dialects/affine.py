@@ -8,6 +8,7 @@ from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import PURE, define
 from dispatchlens.ir.printer import Printer
 from dispatchlens.ir.types import INDEX
+from dispatchlens.syntax.format import Format
 from dispatchlens.syntax.op_syntax import Custom
 
 if TYPE_CHECKING:
@@ -34,8 +35,30 @@ def _print_application(printer: Printer, op: Op) -> None:
     printer.dictionary(op.attrs.entries, ["map"])
 
 
-_APPLICATION: Final = Custom(_parse_application, _print_application, "operands*")
+_APPLICATION: Final = Custom(
+    _parse_application, _print_application, "operands*:index", results="result:index", parts="map(map)"
+)
 
 APPLY: Final = define("affine.apply", "Evaluates an affine expression.", _APPLICATION, PURE)
 MIN: Final = define("affine.min", "The smallest result of an affine map.", _APPLICATION, PURE)
 MAX: Final = define("affine.max", "The largest result of an affine map.", _APPLICATION, PURE)
+DELINEARIZE_INDEX: Final = define(
+    "affine.delinearize_index",
+    "Splits an index into one for each size of a basis.",
+    Format(
+        "linear_index basis*:index",
+        "indices*",
+        "$linear_index into mixed(basis,static_basis,round) attrs() : type(indices)",
+    ),
+    PURE,
+)
+LINEARIZE_INDEX: Final = define(
+    "affine.linearize_index",
+    "Joins indices into one, given the sizes of a basis.",
+    Format(
+        "indices*:=result basis*:index",
+        "result",
+        "flag(disjoint) [ $indices ] by mixed(basis,static_basis,round) attrs() : type(result)",
+    ),
+    PURE,
+)

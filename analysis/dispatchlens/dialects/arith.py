@@ -148,7 +148,9 @@ def _print_select(printer: Printer, op: Op) -> None:
 
 
 SELECT: Final = elementwise(
-    "arith.select", "Picks one of two values.", Custom(_parse_select, _print_select, "condition true false")
+    "arith.select",
+    "Picks one of two values.",
+    Custom(_parse_select, _print_select, "condition true:=result false:=result", results="result"),
 )
 
 

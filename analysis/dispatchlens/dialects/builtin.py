@@ -2,27 +2,17 @@
 
 from typing import Final
 
-from dispatchlens.ir.core import Block, Op
+from dispatchlens.dialects.common import VISIBILITY, ensure_block
 from dispatchlens.ir.kind import ISOLATED, PURE, SYMBOL_TABLE, define
 from dispatchlens.syntax.format import Format
-
-
-def _give_block(module: Op) -> None:
-    if module.regions and not module.regions[0].blocks:
-        module.regions[0].append(Block())
-
 
 MODULE: Final = define(
     "builtin.module",
     "A container of functions, globals and other symbols.",
-    Format(
-        "",
-        "",
-        "[[ choice(sym_visibility,public,private,nested) ]] [[ name(sym_name) ]] attributes() region()",
-    ),
+    Format("", "", f"{VISIBILITY} [[ name(sym_name) ]] attributes() region()"),
     ISOLATED | SYMBOL_TABLE,
 )
-MODULE.finish = _give_block
+MODULE.finish = ensure_block
 
 UNREALIZED_CAST: Final = define(
     "builtin.unrealized_conversion_cast",

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
+from dispatchlens.dialects.common import listed_integers
+from dispatchlens.ir.attributes import Elements
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.kind import TERMINATOR, define
 from dispatchlens.ir.printer import Printer
@@ -25,13 +27,29 @@ def successor_operands(branch: Op) -> list[list[Value]]:
     return passed
 
 
+def _targets(printer: Printer, op: Op) -> list[str]:
+    return [
+        printer.label(block) + (f"({printer.typed(passed)})" if passed else "")
+        for block, passed in zip(op.successors, successor_operands(op), strict=True)
+    ]
+
+
 def _parse_branch(parser: OpParser) -> None:
     parser.successor()
     parser.attribute_dictionary()
 
 
+def _print_branch(printer: Printer, op: Op) -> None:
+    printer.write(_targets(printer, op)[0])
+    printer.dictionary(op.attrs.entries)
+
+
 def _parse_conditional(parser: OpParser) -> None:
     parser.add_operand(parser.name(), I1)
+    if parser.accept_word("weights"):
+        parser.expect("(")
+        parser.attrs["branch_weights"] = tuple(parser.delimited("[]", parser.integer))
+        parser.expect(")")
     parser.expect(",")
     taken = parser.successor()
     parser.expect(",")
@@ -39,24 +57,72 @@ def _parse_conditional(parser: OpParser) -> None:
     parser.attribute_dictionary()
 
 
-def _print_branch(printer: Printer, op: Op) -> None:
-    targets = [
-        printer.label(block) + (f"({printer.typed(passed)})" if passed else "")
-        for block, passed in zip(op.successors, successor_operands(op), strict=True)
-    ]
-    printer.write(", ".join([printer.name(op.operands[0]), *targets] if op.kind is COND_BR else targets))
-    printer.dictionary(op.attrs.entries)
+def _print_conditional(printer: Printer, op: Op) -> None:
+    weights = list(op.attrs.integers("branch_weights"))
+    condition = printer.name(op.operands[0]) + (f" weights({weights})" if weights else "")
+    printer.write(", ".join([condition, *_targets(printer, op)]))
+    printer.dictionary(op.attrs.entries, ["branch_weights"])
+
+
+def _parse_switch(parser: OpParser) -> None:
+    flag = parser.name()
+    parser.expect(":")
+    parser.add_operand(flag, parser.type())
+    for token in (",", "[", "default", ":"):
+        parser.expect(token)
+    default_count, values, counts = parser.successor(), [], []
+    while parser.accept(","):
+        values.append(parser.integer())
+        parser.expect(":")
+        counts.append(parser.successor())
+    parser.expect("]")
+    parser.attrs.update({"case_values": tuple(values), "case_operand_segments": tuple(counts)})
+    parser.attrs[SEGMENTS] = (1, default_count, sum(counts))
+    parser.attribute_dictionary()
+
+
+def _print_switch(printer: Printer, op: Op) -> None:
+    cases = zip(["default", *op.attrs.integers("case_values")], _targets(printer, op), strict=True)
+    listed = ", ".join([f"{case}: {target}" for case, target in cases])
+    printer.write(f"{printer.typed(op.operands[:1])}, [{listed}]")
+    printer.dictionary(op.attrs.entries, ["case_values", "case_operand_segments"])
+
+
+def _list_case_values(op: Op) -> None:
+    written = op.attrs.get("case_values")
+    values = listed_integers(written) if isinstance(written, Elements) else op.attrs.integers("case_values")
+    op.attrs = op.attrs.updated("case_values", tuple(values))
 
 
 BR: Final = define(
-    "cf.br", "Jumps to a block.", Custom(_parse_branch, _print_branch, "operands*"), TERMINATOR
+    "cf.br", "Jumps to a block.", Custom(_parse_branch, _print_branch, "operands*", results=""), TERMINATOR
 )
 COND_BR: Final = define(
     "cf.cond_br",
     "Jumps to one of two blocks.",
-    Custom(_parse_conditional, _print_branch, "condition true_operands* false_operands*"),
+    Custom(
+        _parse_conditional,
+        _print_conditional,
+        "condition:i1 true_operands* false_operands*",
+        "branch_weights",
+        "",
+    ),
     TERMINATOR,
 )
+SWITCH: Final = define(
+    "cf.switch",
+    "Jumps to the block for a value. The default is the first successor.",
+    Custom(
+        _parse_switch,
+        _print_switch,
+        "flag default_operands* case_operands*",
+        "case_operand_segments",
+        "",
+        "ints(case_operand_segments)",
+    ),
+    TERMINATOR,
+)
+SWITCH.finish = _list_case_values
 ASSERT: Final = define(
     "cf.assert",
     "Stops the program if a condition is false.",

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Final
 
-from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, attributes, name_text
+from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, Elements, attributes, name_text
 from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region, Value
-from dispatchlens.ir.kind import OpKind
+from dispatchlens.ir.kind import TERMINATOR, OpKind
 from dispatchlens.ir.printer import Printer
-from dispatchlens.ir.types import DYNAMIC, FunctionType, Type, function_type
+from dispatchlens.ir.types import DYNAMIC, FunctionType, Type, element_count, function_type
 from dispatchlens.syntax.format import Format
 from dispatchlens.syntax.op_syntax import Custom
 
@@ -22,6 +23,12 @@ TIED: Final = "tied_operands"
 """For each result, the position of the argument whose storage it reuses, or -1. Absent if none does."""
 
 
+def listed_integers(elements: Elements) -> list[int]:
+    """The values of a short integer constant that configures an op, such as its strides."""
+    values = [int(each) for each in re.findall(r"-?\d{1,19}", elements.literal)]
+    return values * min(element_count(elements.type.shape), 1 << 16) if len(values) == 1 else values
+
+
 def tied_attribute(tied: list[int]) -> Attribute:
     return tuple(tied) if any(position >= 0 for position in tied) else None
 
@@ -30,11 +37,17 @@ def drop_empty_ties(op: Op) -> None:
     op.attrs = op.attrs.updated(TIED, tied_attribute(list(op.attrs.integers(TIED))))
 
 
+def ensure_block(op: Op) -> None:
+    """An op whose region needs no terminator has a block even when it holds nothing."""
+    if not op.regions[0].blocks:
+        op.regions[0].append(Block())
+
+
 def ensure_terminator(region: Region, kind: OpKind) -> None:
     """Add the terminator that an op's syntax may leave out."""
     if not region.blocks:
         region.append(Block())
-    if region.blocks[-1].terminator.kind is not kind:
+    if not region.blocks[-1].terminator.kind.has(TERMINATOR):
         region.blocks[-1].insert(Op(kind, [], (), NO_ATTRS, NO_PAYLOAD))
 
 
@@ -119,6 +132,25 @@ def shaped_signature_text(
     return f"({inputs}) -> ({sized_texts(printer, texts, op.result_types, result_sizes)})"
 
 
+def parse_count_region(parser: OpParser, keyword: str) -> None:
+    """The optional region that turns a workload into a workgroup count."""
+    if not parser.accept_word(keyword):
+        parser.regions.append(Region())
+        return
+    arguments = parser.delimited("()", parser.argument)
+    parser.expect("->")
+    parser.result_types()
+    parser.region(arguments)
+
+
+def print_count_region(
+    printer: Printer, region: Region, keyword: str, results: str = "(index, index, index)"
+) -> None:
+    if region.blocks:
+        printer.write(f"{keyword}({printer.arguments(region.blocks[0].args)}) -> {results}")
+        printer.region(region, entry_label=False)
+
+
 def _parse_function(parser: OpParser) -> None:
     if parser.peek_word() in ("public", "private", "nested"):
         parser.attrs["sym_visibility"] = parser.word()
@@ -191,4 +223,11 @@ def _print_function(printer: Printer, op: Op) -> None:
         printer.region(op.regions[0], entry_label=False)
 
 
-FUNCTION_SYNTAX: Final = Custom(_parse_function, _print_function, plain_attributes=TIED)
+FUNCTION_SYNTAX: Final = Custom(
+    _parse_function,
+    _print_function,
+    "",
+    TIED,
+    "",
+    f"{VISIBILITY} name(sym_name) attr(function_type) region()",
+)

@@ -59,3 +59,34 @@ WORKLOAD_ORDINAL: Final = define(
     Format("operand", "result:=operand", "attrs() $operand , int(ordinal) : type(operand)"),
     PURE,
 )
+SPLIT_REDUCTION_COUNT: Final = define(
+    "iree_tensor_ext.dispatch.workgroup_count_split_reduction_modifier",
+    "A workgroup count, multiplied by the number of parts that a reduction is split into.",
+    Format(
+        "count_x:index count_y:index count_z:index workload*:index",
+        "x:index y:index z:index",
+        "attrs() workgroups ( $count_x , $count_y , $count_z ) workload ( $workload )",
+    ),
+    PURE,
+)
+CAST_TO_RAGGED_SHAPE: Final = define(
+    "iree_tensor_ext.cast_to_ragged_shape",
+    "Views one dimension as rows of differing lengths.",
+    Format(
+        "source column_lengths row_count?:index source_dims*:index",
+        "result",
+        "$source ragged_dim ( int(raggedDim) ) column_lengths ( $column_lengths ) [[ num_ragged_rows ( $row_count ) ]]"
+        " attrs() : ( type(source) sizes(source_dims) , type(column_lengths) ) -> type(result)",
+    ),
+    PURE,
+)
+LINEARIZE_RAGGED_DIMS: Final = define(
+    "iree_tensor_ext.linearize_ragged_dims",
+    "Views rows of differing lengths as one dimension.",
+    Format(
+        "source result_dims*:index",
+        "result",
+        "$source attrs() : type(source) -> type(result) sizes(result_dims)",
+    ),
+    PURE,
+)

@@ -36,6 +36,9 @@ class _TypeOrValue(Directive):
     def attribute_names(self) -> list[str]:
         return ["type", "initial_value"]
 
+    def accepts(self, value: Attribute) -> bool:
+        return True
+
     def parse(self, state: Reading) -> None:
         parser = state.parser
         type = parser.type() if parser.accept(":") else None
@@ -118,6 +121,11 @@ def _print_assumptions(printer: Printer, op: Op) -> None:
         ", ".join([f"{printer.name(value)}[{row}]" for value, row in zip(op.operands, rows, strict=True)])
     )
     printer.write(f": {printer.types(op.results)}")
+    printer.dictionary(op.attrs.entries, ["assumptions"])
+
+
+def _drop_signature(initializer: Op) -> None:
+    initializer.attrs = initializer.attrs.updated("function_type", None)
 
 
 FUNC: Final = define("util.func", "A function.", FUNCTION_SYNTAX, FUNCTION | ISOLATED)
@@ -127,10 +135,12 @@ INITIALIZER: Final = define(
     Format("", "", "attributes() region()"),
     FUNCTION | ISOLATED,
 )
-INITIALIZER.finish = lambda op: setattr(op, "attrs", op.attrs.updated("function_type", None))
+INITIALIZER.finish = _drop_signature
 RETURN: Final = define("util.return", "Returns values from the function.", RETURN_SYNTAX, TERMINATOR)
 CALL: Final = define(
-    "util.call", "Calls a function by name.", Custom(_parse_call, _print_call, "operands*", TIED)
+    "util.call",
+    "Calls a function by name.",
+    Custom(_parse_call, _print_call, "operands*", TIED, parts="symbol(callee)"),
 )
 FUNC.finish = CALL.finish = drop_empty_ties
 
@@ -178,7 +188,54 @@ UNFOLDABLE_CONSTANT: Final = define(
 ASSUME_INT: Final = define(
     "util.assume.int",
     "Promises ranges and divisors of integers.",
-    Custom(_parse_assumptions, _print_assumptions, "operands*"),
+    Custom(
+        _parse_assumptions,
+        _print_assumptions,
+        "operands*",
+        results="results*:=operands",
+        parts="attr(assumptions)",
+    ),
     PURE,
 )
 NULL: Final = define("util.null", "A null reference.", Format("", "result", "attrs() : type(result)"), PURE)
+UNREACHABLE: Final = define(
+    "util.unreachable",
+    "Ends a block that must never run.",
+    Format("", "", "[[ string(message) ]] attrs()"),
+    TERMINATOR,
+)
+SCF_UNREACHABLE: Final = define(
+    "util.scf.unreachable",
+    "Marks a region that must never run.",
+    Format("", "", "[[ string(message) ]] attrs()"),
+)
+CAST: Final = define(
+    "util.cast",
+    "Views a reference as another reference type.",
+    Format("operand", "result", "$operand attrs() : type(operand) to type(result)"),
+    PURE,
+)
+ALIGN: Final = define(
+    "util.align",
+    "Rounds up to a multiple of a power of two.",
+    Format("value:=result alignment:=result", "result", "$value , $alignment attrs() : type(result)"),
+    PURE,
+)
+SIZEOF: Final = define(
+    "util.sizeof",
+    "The size of a type, in bytes.",
+    Format("", "size:index", "attr(sizedType) attributes()"),
+    PURE,
+)
+OPTIONAL_NARROW: Final = define(
+    "util.numeric.optional_narrow",
+    "Promises that a value would fit a narrower type.",
+    Format("operand", "result:=operand", "$operand : type(operand) as attr(semantic_type) attrs()"),
+    PURE,
+)
+_COMPARISON: Final = Format("lhs rhs:=lhs", "result:i1", "$lhs , $rhs attrs() : type(lhs)")
+CMP_EQ: Final = define("util.cmp.eq", "Whether two values are the same.", _COMPARISON, PURE)
+CMP_NE: Final = define("util.cmp.ne", "Whether two values differ.", _COMPARISON, PURE)
+_EXTREME: Final = Format("operands*:=result", "result", "$operands attrs() : type(result)")
+RANGE_MIN: Final = define("util.range.min", "The smallest of some unsigned integers.", _EXTREME, PURE)
+RANGE_MAX: Final = define("util.range.max", "The largest of some unsigned integers.", _EXTREME, PURE)

@@ -21,6 +21,7 @@ from dispatchlens.ir.attributes import (
 )
 from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.types import DYNAMIC, FunctionType, Shape, Type
+from dispatchlens.outdated.reading import outdated_type
 from dispatchlens.syntax.affine_parser import AffineParser
 from dispatchlens.syntax.cursor import Cursor, ParseError, readable
 
@@ -105,7 +106,7 @@ class AttributeParser(Cursor):
             self.expect(">")
             return types.complex_type(part)
         if self.accept_word("tuple"):
-            return types.named_type(f"tuple<{self._angle_body()}>")
+            return types.named_type(f"tuple<{self.angle_body()}>")
         raise self.expected("a type")
 
     def shape(self) -> Shape:
@@ -121,7 +122,7 @@ class AttributeParser(Cursor):
             container == "vector" and "[" in self.text[opening : self.text.find(">", opening)]
         ):
             self.position = opening
-            return types.named_type(f"{container}<{self._angle_body()}>")
+            return types.named_type(f"{container}<{self.angle_body()}>")
         shape = self.shape()
         element = self.type()
         extras = self.separated(self.attribute) if self.accept(",") else []
@@ -134,6 +135,8 @@ class AttributeParser(Cursor):
     def _dialect_type(self) -> Type:
         start = self.offset
         name = self.require(_PREFIXED_NAME, "a type")
+        if name.startswith("!flow.dispatch.") and (old := outdated_type(self, name)) is not None:
+            return old
         if name == "!iree_tensor_ext.dispatch.tensor":
             self.expect("<")
             access = self.word("`readonly`, `readwrite` or `writeonly`")
@@ -142,7 +145,7 @@ class AttributeParser(Cursor):
             self.expect(">")
             return types.dispatch_tensor_type(access, bound)
         if self._at_attached_body():
-            return types.named_type(f"{name}<{self._angle_body()}>")
+            return types.named_type(f"{name}<{self.angle_body()}>")
         found = types.named_type(name) if "." in name else self.aliases.get(name)
         if not isinstance(found, Type):
             raise self.error_since(start, f"the type alias `{name}` is not defined")
@@ -157,7 +160,7 @@ class AttributeParser(Cursor):
             return attribute_text(self.aliases[text])
         return readable(text) if text[0] in '"#!' else " "
 
-    def _angle_body(self) -> str:
+    def angle_body(self) -> str:
         """The inside of `<...>`, with aliases expanded and spacing evened out."""
         if not self.at("<"):
             raise self.expected("`<`")
@@ -176,7 +179,7 @@ class AttributeParser(Cursor):
         if first == "#":
             return self._dialect_attribute()
         if first == "-" or first.isdigit():
-            return self._number()
+            return self.number()
         return self._keyword_attribute(self.peek_word())
 
     def _keyword_attribute(self, word: str) -> Attribute:
@@ -187,7 +190,7 @@ class AttributeParser(Cursor):
         if word in _ELEMENT_KEYWORDS:
             return self._elements(self.word())
         if word in _UNMODELLED_KEYWORDS:
-            return DialectAttribute(self.word(), self._angle_body())
+            return DialectAttribute(self.word(), self.angle_body())
         if self.accept_word("unit"):
             return UNIT
         if self.accept_word("array"):
@@ -243,7 +246,7 @@ class AttributeParser(Cursor):
     def _dialect_attribute(self) -> Attribute:
         start = self.offset
         name = self.require(_PREFIXED_NAME, "an attribute")
-        body = self._angle_body() if self._at_attached_body() else None
+        body = self.angle_body() if self._at_attached_body() else None
         if body is None and "." not in name:
             if name not in self.aliases:
                 raise self.error_since(start, f"the alias `{name}` is not defined")
@@ -257,10 +260,10 @@ class AttributeParser(Cursor):
             raise self.error_since(start, f"`{literal[:40]}` is not a value of type {type.text}{hint}")
         return found
 
-    def _number(self) -> Number:
+    def number(self, default: Type | None = None) -> Number:
         start = self.offset
         literal = self.require(_NUMBER, "a number")
-        default = types.F64 if "." in literal else types.I64
+        default = default or (types.F64 if "." in literal else types.I64)
         return self._typed_number(start, literal, self.type() if self.accept(":") else default)
 
     def _dense_array(self) -> DenseArray:

@@ -5,16 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final
 
-from dispatchlens.ir.attributes import UNIT, Attribute, DialectAttribute, attribute_text, name_text, plain
+from dispatchlens.ir.affine import AffineMap
+from dispatchlens.ir.attributes import (
+    UNIT,
+    Attribute,
+    DialectAttribute,
+    Number,
+    SymbolRef,
+    attribute_text,
+    dictionary_text,
+    name_text,
+    plain,
+)
 from dispatchlens.ir.core import NO_BODY, Op, Value
 from dispatchlens.ir.printer import Printer
-from dispatchlens.ir.types import DYNAMIC, Type, function_type
+from dispatchlens.ir.types import DYNAMIC, F32, Type, function_type
+from dispatchlens.syntax.op_syntax import plain_sizes
 
 if TYPE_CHECKING:
     from dispatchlens.syntax.op_parser import Name, OpParser
     from dispatchlens.syntax.op_syntax import Group
-
-_MLIR_DYNAMIC: Final = -(2**63)
 
 
 class Reading:
@@ -50,6 +60,10 @@ class Directive:
 
     def attribute_names(self) -> list[str]:
         return []
+
+    def accepts(self, value: Attribute) -> bool:
+        """Whether one of this piece's attributes may have this value. None means absent."""
+        return value is not None
 
     def normalize(self, entries: dict[str, Attribute]) -> None:
         """See `Syntax.normalize`."""
@@ -92,8 +106,16 @@ class OptionalRun(Directive):
         for piece in self.pieces:
             piece.normalize(entries)
 
+    def _is_next(self, parser: OpParser) -> bool:
+        if self.pieces[0].name != ",":
+            return self.pieces[0].is_next(parser)
+        consumed = parser.consumed
+        is_next = parser.accept(",") and self.pieces[1].is_next(parser)
+        parser.move_to(consumed)
+        return is_next
+
     def parse(self, state: Reading) -> None:
-        if self.pieces[0].is_next(state.parser):
+        if self._is_next(state.parser):
             for piece in self.pieces:
                 piece.parse(state)
 
@@ -185,28 +207,79 @@ def mixed_text(printer: Printer, static: tuple[int, ...], values: list[Value]) -
     return ", ".join([printer.name(next(rest)) if item == DYNAMIC else str(item) for item in static])
 
 
-def normalize_mixed(entries: dict[str, Attribute], name: str) -> None:
-    static = plain(entries.get(name))
-    if isinstance(static, tuple):
-        entries[name] = tuple([DYNAMIC if item == _MLIR_DYNAMIC else item for item in static])
+def holds_integers(value: Attribute, depth: int) -> bool:
+    """Whether `value` is integers in this many levels of lists."""
+    if not depth:
+        return isinstance(value, int)
+    return isinstance(value, tuple) and all(holds_integers(item, depth - 1) for item in value)
 
 
 class Mixed(Directive):
-    """`mixed(name)`: `[4, %n]`, kept as the operands `name` and the attribute `static_name`."""
+    """`mixed(name)`: `[4, %n]`, kept as the operands `name` and the attribute `static_name`.
+
+    A second argument names the attribute, and a third asks for round brackets.
+    """
+
+    def _brackets(self) -> str:
+        return "()" if len(self.arguments) > 2 else "[]"
 
     def attribute_names(self) -> list[str]:
         return [self.arguments[1] if len(self.arguments) > 1 else f"static_{self.name}"]
 
+    def is_present(self, state: Printing) -> bool:
+        return bool(state.op.attrs.get(self.attribute_names()[0]))
+
     def normalize(self, entries: dict[str, Attribute]) -> None:
-        normalize_mixed(entries, self.attribute_names()[0])
+        name = self.attribute_names()[0]
+        entries[name] = plain_sizes(entries.get(name))
+
+    def accepts(self, value: Attribute) -> bool:
+        return holds_integers(value, 1)
 
     def parse(self, state: Reading) -> None:
-        static, state.names[self.name] = read_mixed(state.parser)
+        static, state.names[self.name] = read_mixed(state.parser, self._brackets())
         state.parser.attrs[self.attribute_names()[0]] = static
 
     def print(self, state: Printing) -> None:
         static = state.op.attrs.integers(self.attribute_names()[0])
-        state.printer.write(f"[{mixed_text(state.printer, static, state.values[self.name])}]")
+        text = mixed_text(state.printer, static, state.values[self.name])
+        state.printer.write(text.join(self._brackets()))
+
+
+class MixedLists(Mixed):
+    """`mixed_lists(name)`: `[[4, %n], [2]]`."""
+
+    def accepts(self, value: Attribute) -> bool:
+        return holds_integers(value, 2)
+
+    def parse(self, state: Reading) -> None:
+        lists = state.parser.delimited("[]", lambda: read_mixed(state.parser))
+        state.names[self.name] = [name for _, names in lists for name in names]
+        state.parser.attrs[self.attribute_names()[0]] = tuple([static for static, _ in lists])
+
+    def print(self, state: Printing) -> None:
+        values, texts = state.values[self.name], []
+        for static in state.op.attrs.groups(self.attribute_names()[0]):
+            texts.append(f"[{mixed_text(state.printer, static, values)}]")
+            values = values[static.count(DYNAMIC) :]
+        state.printer.write(f"[{', '.join(texts)}]")
+
+
+class Properties(Directive):
+    """`properties(name,...)`: the attributes that go in `<name = value>`. `attrs()` reads them."""
+
+    def attribute_names(self) -> list[str]:
+        return self.arguments
+
+    def accepts(self, value: Attribute) -> bool:
+        return True
+
+    def parse(self, state: Reading) -> None:
+        state.parser.attribute_dictionary()
+
+    def print(self, state: Printing) -> None:
+        present = {name: value for name, value in state.op.attrs.entries.items() if name in self.arguments}
+        state.printer.write(f"<{dictionary_text(present)[1:-1]}>" if present else "")
 
 
 class Dictionary(Directive):
@@ -230,7 +303,7 @@ class KeywordDictionary(Directive):
 
 
 class OneRegion(Directive):
-    """`region()`, or `region(1)` for the second."""
+    """`region()`, or `region(1)` for the second. In a `Custom`'s parts, `region(*)` is any number."""
 
     def is_next(self, parser: OpParser) -> bool:
         return parser.at("{")
@@ -275,6 +348,9 @@ class String(AnyAttribute):
     def is_next(self, parser: OpParser) -> bool:
         return parser.at('"')
 
+    def accepts(self, value: Attribute) -> bool:
+        return isinstance(value, str)
+
     def read(self, parser: OpParser) -> Attribute:
         return parser.string()
 
@@ -282,11 +358,14 @@ class String(AnyAttribute):
 class Reference(AnyAttribute):
     """`symbol(name)`: a reference to a symbol."""
 
+    def accepts(self, value: Attribute) -> bool:
+        return isinstance(value, SymbolRef)
+
     def read(self, parser: OpParser) -> Attribute:
         return parser.symbol_reference()
 
 
-class SymbolName(AnyAttribute):
+class SymbolName(String):
     """`name(sym_name)`: the symbol that this op defines."""
 
     def is_next(self, parser: OpParser) -> bool:
@@ -299,7 +378,19 @@ class SymbolName(AnyAttribute):
         return "@" + name_text(str(value))
 
 
+class Abbreviated(AnyAttribute):
+    """`abbreviated(name,#dialect.keyword)`: that attribute, which may be written as just `<...>`."""
+
+    def read(self, parser: OpParser) -> Attribute:
+        return (
+            DialectAttribute(self.arguments[1], parser.angle_body()) if parser.at("<") else parser.attribute()
+        )
+
+
 class Map(AnyAttribute):
+    def accepts(self, value: Attribute) -> bool:
+        return isinstance(value, AffineMap)
+
     def read(self, parser: OpParser) -> Attribute:
         return parser.affine_map()
 
@@ -311,6 +402,9 @@ class Integers(AnyAttribute):
         super().__init__(arguments)
         self.depth = depth
 
+    def accepts(self, value: Attribute) -> bool:
+        return holds_integers(value, self.depth)
+
     def normalize(self, entries: dict[str, Attribute]) -> None:
         entries[self.name] = plain(entries.get(self.name))
 
@@ -321,6 +415,19 @@ class Integers(AnyAttribute):
         return nested(self.depth)
 
 
+class Float(AnyAttribute):
+    """`float(name)`: an f32 without its type."""
+
+    def accepts(self, value: Attribute) -> bool:
+        return isinstance(value, Number)
+
+    def read(self, parser: OpParser) -> Attribute:
+        return parser.number(F32)
+
+    def spell(self, value: Attribute) -> str:
+        return attribute_text(value).partition(" ")[0]
+
+
 class Choice(AnyAttribute):
     """`choice(name,first,second,...)`: a keyword, which the generic form gives by its position."""
 
@@ -328,9 +435,14 @@ class Choice(AnyAttribute):
         return parser.peek_word() in self.arguments[1:]
 
     def normalize(self, entries: dict[str, Attribute]) -> None:
-        position = plain(entries.get(self.name))
-        if isinstance(position, int) and 0 <= position < len(self.arguments) - 1:
-            entries[self.name] = self.arguments[1 + position]
+        written = plain(entries.get(self.name))
+        if isinstance(written, int) and 0 <= written < len(self.arguments) - 1:
+            entries[self.name] = self.arguments[1 + written]
+        elif isinstance(written, DialectAttribute) and written.body:
+            entries[self.name] = written.body.rpartition(" ")[2]
+
+    def accepts(self, value: Attribute) -> bool:
+        return value in self.arguments[1:]
 
     def read(self, parser: OpParser) -> Attribute:
         start = parser.offset
@@ -340,11 +452,14 @@ class Choice(AnyAttribute):
         return word
 
     def spell(self, value: Attribute) -> str:
-        return str(value)
+        return name_text(str(value))
 
 
 class Flag(AnyAttribute):
     """`flag(name,keyword)`: an optional keyword that sets a unit attribute."""
+
+    def accepts(self, value: Attribute) -> bool:
+        return True
 
     def read(self, parser: OpParser) -> Attribute:
         return UNIT if parser.accept_word(self.arguments[-1]) else None
@@ -353,7 +468,7 @@ class Flag(AnyAttribute):
         return self.arguments[-1]
 
 
-class Options(AnyAttribute):
+class Options(Flag):
     """`options(name,#dialect.keyword)`: an optional `keyword<...>`, where `<none>` means absent."""
 
     def _keyword(self) -> str:
@@ -378,6 +493,9 @@ DIRECTIVES: Final[dict[str, Callable[[list[str]], Directive]]] = {
     "signature": Signature,
     "sizes": Sizes,
     "mixed": Mixed,
+    "mixed_lists": MixedLists,
+    "properties": Properties,
+    "abbreviated": Abbreviated,
     "attrs": Dictionary,
     "attributes": KeywordDictionary,
     "region": OneRegion,
@@ -389,6 +507,7 @@ DIRECTIVES: Final[dict[str, Callable[[list[str]], Directive]]] = {
     "int": lambda arguments: Integers(arguments, 0),
     "ints": lambda arguments: Integers(arguments, 1),
     "groups": lambda arguments: Integers(arguments, 2),
+    "float": Float,
     "choice": Choice,
     "flag": Flag,
     "options": Options,

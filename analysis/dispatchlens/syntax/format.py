@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from dispatchlens.ir.attributes import Attribute
 from dispatchlens.ir.core import Op
+from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.printer import Printer
 from dispatchlens.ir.types import I1, UNKNOWN, ComplexType, Type, buffer_type, named_type
 from dispatchlens.syntax.directives import (
@@ -27,7 +28,8 @@ if TYPE_CHECKING:
     from dispatchlens.syntax.op_parser import OpParser
 
 
-def _compile(text: str) -> list[Directive]:
+@memoized
+def compile_format(text: str) -> list[Directive]:
     runs: list[list[Directive]] = [[]]
     for word in text.split():
         name, _, arguments = word.partition("(")
@@ -53,7 +55,7 @@ def _derived_type(function: str, other: Type) -> Type:
     return other.with_element(I1) if function == "mask" else other
 
 
-def _types_of(group: Group, count: int, types: dict[str, list[Type]]) -> list[Type] | None:
+def types_of(group: Group, count: int, types: dict[str, list[Type]]) -> list[Type] | None:
     """The group's types as written or as its rule implies, or None if the text does not say."""
     if group.name in types or not group.rule:
         return types.get(group.name)
@@ -66,25 +68,16 @@ def _types_of(group: Group, count: int, types: dict[str, list[Type]]) -> list[Ty
 
 class Format(Syntax):
     def __init__(self, operands: str, results: str, text: str) -> None:
-        super().__init__(operands)
-        self._result_declaration = results
-        self._text = text
+        super().__init__(operands, results, text)
         # Filled on first use, as a run reads few of the ops that are defined.
         self._pieces: list[Directive] = []
-        self._results: list[Group] = []
         self._by_name: dict[str, Group] = {}
 
     def _prepared(self) -> list[Directive]:
         if not self._pieces:
-            self._results = [Group(declaration) for declaration in self._result_declaration.split()]
-            self._by_name = {group.name: group for group in self.groups + self._results}
-            self._pieces = _compile(self._text)
+            self._by_name = {group.name: group for group in self.groups + self.result_groups}
+            self._pieces = compile_format(self.parts)
         return self._pieces
-
-    @property
-    def result_groups(self) -> list[Group]:
-        self._prepared()
-        return self._results
 
     def parse(self, parser: OpParser) -> None:
         pieces = self._prepared()
@@ -93,22 +86,25 @@ class Format(Syntax):
             piece.parse(state)
         for group in self.groups:
             names = state.names.get(group.name, [])
-            types = _types_of(group, len(names), state.types)
+            types = types_of(group, len(names), state.types)
             if types is not None:
                 parser.add_operands(names, types)
             else:
                 for name in names:
                     parser.add_operand(name, None)
-        for group in self._results:
-            implied = _types_of(group, 1, state.types)
-            parser.results += [UNKNOWN] * group.is_single if implied is None else implied
+        for group in self.result_groups:
+            implied = types_of(group, 1, state.types)
+            if implied is None:
+                parser.results += [UNKNOWN] * group.is_single
+            else:  # An optional result is that of an op that also works in place, on a memref.
+                parser.results += [type for type in implied if type.is_tensor or not group.is_optional]
         if self.needs_segments:
             parser.attrs[SEGMENTS] = tuple([len(state.names.get(group.name, [])) for group in self.groups])
 
     def print(self, printer: Printer, op: Op) -> None:
         pieces = self._prepared()
         values = {group.name: self.group(op, group.name) for group in self.groups}
-        for position, group in enumerate(self._results):
+        for position, group in enumerate(self.result_groups):
             values[group.name] = op.results[position : position + 1 if group.is_single else None]
         state = Printing(printer, op, values, [name for piece in pieces for name in piece.attribute_names()])
         for piece in pieces:

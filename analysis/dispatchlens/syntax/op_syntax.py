@@ -8,12 +8,23 @@ from typing import TYPE_CHECKING, Final
 from dispatchlens.ir.attributes import Attribute, plain
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.printer import Printer
+from dispatchlens.ir.types import DYNAMIC
 
 if TYPE_CHECKING:
     from dispatchlens.syntax.op_parser import OpParser
 
 SEGMENTS: Final = "operandSegmentSizes"
 """The attribute with each operand group's length, on ops with several groups of varying length."""
+
+_MLIR_DYNAMIC: Final = -(2**63)
+
+
+def plain_sizes(attribute: Attribute) -> Attribute:
+    """As `plain`, with MLIR's mark for a dynamic size turned into ours."""
+    found = plain(attribute)
+    if isinstance(found, tuple):
+        return tuple([plain_sizes(item) for item in found])
+    return DYNAMIC if found == _MLIR_DYNAMIC else found
 
 
 class Group:
@@ -33,8 +44,13 @@ class Group:
 
 
 class Syntax:
-    def __init__(self, operands: str) -> None:
+    """`parts` names the op's attributes and regions in the language of `format.Format`."""
+
+    def __init__(self, operands: str, results: str, parts: str) -> None:
+        self.parts = parts
         self._declaration = operands
+        self._result_declaration = results
+        self._result_groups: list[Group] | None = None
         self._groups: list[Group] | None = None
 
     @property
@@ -42,6 +58,12 @@ class Syntax:
         if self._groups is None:
             self._groups = [Group(declaration) for declaration in self._declaration.split()]
         return self._groups
+
+    @property
+    def result_groups(self) -> list[Group]:
+        if self._result_groups is None:
+            self._result_groups = [Group(declaration) for declaration in self._result_declaration.split()]
+        return self._result_groups
 
     @property
     def needs_segments(self) -> bool:
@@ -52,6 +74,10 @@ class Syntax:
 
     def print(self, printer: Printer, op: Op) -> None:
         raise NotImplementedError
+
+    def parse_generic(self, parser: OpParser) -> None:
+        parser.generic_form()
+        self.normalize(parser.attrs)
 
     def normalize(self, entries: dict[str, Attribute]) -> None:
         """Give attributes read from the generic form the values that `parse` would."""
@@ -89,8 +115,10 @@ class Custom(Syntax):
         print: Callable[[Printer, Op], None],
         operands: str = "",
         plain_attributes: str = "",
+        results: str = "results*",
+        parts: str = "",
     ) -> None:
-        super().__init__(operands)
+        super().__init__(operands, results, parts)
         self._parse = parse
         self._print = print
         self._plain_attributes = plain_attributes
@@ -104,4 +132,4 @@ class Custom(Syntax):
     def normalize(self, entries: dict[str, Attribute]) -> None:
         super().normalize(entries)
         for name in self._plain_attributes.split():
-            entries[name] = plain(entries.get(name))
+            entries[name] = plain_sizes(entries.get(name))

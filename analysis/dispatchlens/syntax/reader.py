@@ -28,6 +28,7 @@ from dispatchlens.ir.kind import (
 )
 from dispatchlens.ir.payload import freeze, payload
 from dispatchlens.ir.types import UNKNOWN
+from dispatchlens.outdated.reading import OUTDATED, check_outdated, outdated_kind
 from dispatchlens.syntax.attribute_parser import Aliases
 from dispatchlens.syntax.cursor import ParseError
 from dispatchlens.syntax.op_parser import VALUE_NAME, Argument, Name, OpParser
@@ -85,6 +86,7 @@ class Reader:
             module = Op(MODULE, [], (), NO_ATTRS, NO_PAYLOAD)
             module.set_regions([scope.frame.region])
             module.end = len(text)
+        scope.diagnostics += check_outdated(text, statements, module)
         return Reading(module, scope.diagnostics, self._faulty)
 
     def _report(self, start: int, end: int, code: str, message: str) -> None:
@@ -181,7 +183,7 @@ class Reader:
         name_start, is_generic = parser.offset, parser.at('"')
         written = parser.string() if is_generic else parser.word("an op")
         name = Name(written, name_start, parser.base + parser.consumed)
-        kind = parser.kind = find_kind(_UNDOTTED.get(written, written))
+        kind = parser.kind = outdated_kind(parser, name) or find_kind(_UNDOTTED.get(written, written))
         if "." not in kind.name:
             raise parser.error_at(name, f"`{written}` is not an op: an op's name starts with its dialect")
         if kind.has(FUNCTION) and not scope.frame.owner.has(SYMBOL_TABLE | OPAQUE) and start == parser.base:
@@ -189,10 +191,10 @@ class Reader:
             self._misplaced.append(parser.node)
             parser.move_to(len(parser.text))
             return
-        if is_generic:
+        if is_generic and kind.syntax is not None:
+            kind.syntax.parse_generic(parser)
+        elif is_generic:
             parser.generic_form()
-            if kind.syntax is not None:
-                kind.syntax.normalize(parser.attrs)
         elif kind.syntax is None:
             parse_opaque(parser, min(named_count, 4096))
         else:
@@ -206,7 +208,7 @@ class Reader:
         op.start, op.end = start, parser.base + parser.consumed
         op.successors = tuple(parser.successors)
         op.set_regions(parser.regions)
-        has_inner_errors = len(scope.diagnostics) > errors_before
+        has_inner_errors = any(each.code != OUTDATED for each in scope.diagnostics[errors_before:])
         self._finish(op, parser, name, has_inner_errors and kind.has(SCALAR_BODY))
         scope.frame.current_block().insert(op)
         self._define_results(groups, op.results)

@@ -1,10 +1,13 @@
 """IREE's flow dialect: dispatches, and the tensor ops that run between them."""
 
+from dispatchlens.dialects.flow.collectives import CHANNEL_DEFAULT
 from dispatchlens.dialects.flow.dispatches import (
+    CALL,
     DISPATCH,
     EXECUTABLE,
     EXECUTABLE_END,
     EXPORT,
+    FUNC,
     REGION,
     RETURN,
     TIE_SHAPE,
@@ -23,11 +26,34 @@ from dispatchlens.dialects.flow.tensors import (
     TENSOR_SPLAT,
     TENSOR_STORE,
     TENSOR_TIE_SHAPE,
+    TENSOR_TRACE,
     TENSOR_UPDATE,
 )
 
 __all__ = [
-    "DISPATCH", "EXECUTABLE", "EXECUTABLE_END", "EXPORT", "REGION", "RETURN", "TENSOR_BITCAST", "TENSOR_CLONE",
-    "TENSOR_CONSTANT", "TENSOR_DYNAMIC_CONSTANT", "TENSOR_EMPTY", "TENSOR_ENCODE", "TENSOR_LOAD", "TENSOR_RESHAPE",
-    "TENSOR_SLICE", "TENSOR_SPLAT", "TENSOR_STORE", "TENSOR_TIE_SHAPE", "TENSOR_UPDATE", "TIE_SHAPE", "WORKGROUPS",
+    "CALL",
+    "CHANNEL_DEFAULT",
+    "DISPATCH",
+    "EXECUTABLE",
+    "EXECUTABLE_END",
+    "EXPORT",
+    "FUNC",
+    "REGION",
+    "RETURN",
+    "TENSOR_BITCAST",
+    "TENSOR_CLONE",
+    "TENSOR_CONSTANT",
+    "TENSOR_DYNAMIC_CONSTANT",
+    "TENSOR_EMPTY",
+    "TENSOR_ENCODE",
+    "TENSOR_LOAD",
+    "TENSOR_RESHAPE",
+    "TENSOR_SLICE",
+    "TENSOR_SPLAT",
+    "TENSOR_STORE",
+    "TENSOR_TIE_SHAPE",
+    "TENSOR_TRACE",
+    "TENSOR_UPDATE",
+    "TIE_SHAPE",
+    "WORKGROUPS",
 ]  # fmt: skip

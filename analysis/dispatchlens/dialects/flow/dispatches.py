@@ -5,18 +5,21 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from dispatchlens.dialects.common import (
+    FUNCTION_SYNTAX,
     RETURN_SYNTAX,
     TIED,
     VISIBILITY,
     drop_empty_ties,
     ensure_terminator,
+    parse_count_region,
     parse_shaped_signature,
+    print_count_region,
     shaped_signature_text,
     sized_texts,
 )
 from dispatchlens.ir.attributes import SymbolRef, name_text, string_text
-from dispatchlens.ir.core import Op, Region
-from dispatchlens.ir.kind import ISOLATED, PURE, SYMBOL_TABLE, TERMINATOR, define
+from dispatchlens.ir.core import Op
+from dispatchlens.ir.kind import FUNCTION, ISOLATED, PURE, SYMBOL_TABLE, TERMINATOR, define
 from dispatchlens.ir.printer import Printer
 from dispatchlens.ir.types import Type
 from dispatchlens.syntax.format import Format
@@ -25,24 +28,8 @@ from dispatchlens.syntax.op_syntax import SEGMENTS, Custom
 if TYPE_CHECKING:
     from dispatchlens.syntax.op_parser import Name, OpParser
 
-_LAUNCH_OPERANDS: Final = "workload* arguments* argument_dims* result_dims*"
-
-
-def parse_count_region(parser: OpParser, keyword: str) -> None:
-    """The optional region that turns a workload into a workgroup count."""
-    if not parser.accept_word(keyword):
-        parser.regions.append(Region())
-        return
-    arguments = parser.delimited("()", parser.argument)
-    parser.expect("->")
-    parser.result_types()
-    parser.region(arguments)
-
-
-def print_count_region(printer: Printer, region: Region, keyword: str) -> None:
-    if region.blocks:
-        printer.write(f"{keyword}({printer.arguments(region.blocks[0].args)}) -> (index, index, index)")
-        printer.region(region, entry_label=False)
+_CALL_OPERANDS: Final = "arguments* argument_dims*:index result_dims*:index"
+_LAUNCH_OPERANDS: Final = f"workload*:index {_CALL_OPERANDS}"
 
 
 def _parse_workload(parser: OpParser) -> list[Name]:
@@ -155,26 +142,48 @@ def _print_export(printer: Printer, op: Op) -> None:
     printer.dictionary(op.attrs.entries, ["sym_name", "sym_visibility", "function_ref"], "attributes")
 
 
+def _parse_call(parser: OpParser) -> None:
+    parser.attrs["callee"] = parser.symbol_reference()
+    arguments = parser.delimited("()", parser.name)
+    parser.attribute_dictionary()
+    parser.expect(":")
+    parser.attrs[SEGMENTS] = (len(arguments), *parse_shaped_signature(parser, arguments))
+
+
+def _print_call(printer: Printer, op: Op) -> None:
+    printer.write(f"{op.attrs.get('callee')}({printer.names(op.group('arguments'))})")
+    printer.dictionary(op.attrs.entries, ["callee", TIED])
+    printer.write(f": {_signature_text(printer, op)}")
+
+
 RETURN: Final = define("flow.return", "Passes values out of a flow op's region.", RETURN_SYNTAX, TERMINATOR)
 REGION: Final = define(
     "flow.dispatch.region",
     "Ops that will run as one dispatch.",
-    Custom(_parse_region, _print_region, "result_dims* workload*"),
+    Custom(_parse_region, _print_region, "result_dims*:index workload*:index", parts="region() region(1)"),
     PURE,
 )
 WORKGROUPS: Final = define(
     "flow.dispatch.workgroups",
     "A dispatch whose body sees only its arguments, and runs once for each workgroup.",
-    Custom(_parse_workgroups, _print_workgroups, _LAUNCH_OPERANDS, TIED),
+    Custom(_parse_workgroups, _print_workgroups, _LAUNCH_OPERANDS, TIED, parts="region() region(1)"),
     ISOLATED,
 )
 DISPATCH: Final = define(
     "flow.dispatch",
     "Launches an executable's entry point.",
-    Custom(_parse_dispatch, _print_dispatch, _LAUNCH_OPERANDS, TIED),
+    Custom(_parse_dispatch, _print_dispatch, _LAUNCH_OPERANDS, TIED, parts="attr(entry_points)"),
     PURE,
 )
-WORKGROUPS.finish = DISPATCH.finish = drop_empty_ties
+FUNC: Final = define(
+    "flow.func", "Declares an external function on tensors.", FUNCTION_SYNTAX, FUNCTION | ISOLATED
+)
+CALL: Final = define(
+    "flow.call",
+    "Calls an external function on tensors.",
+    Custom(_parse_call, _print_call, _CALL_OPERANDS, TIED, parts="symbol(callee)"),
+)
+FUNC.finish = CALL.finish = WORKGROUPS.finish = DISPATCH.finish = drop_empty_ties
 EXECUTABLE_END: Final = define(
     "flow.executable_end", "Ends an executable.", Format("", "", "attrs()"), TERMINATOR
 )
@@ -187,7 +196,7 @@ EXECUTABLE: Final = define(
 EXPORT: Final = define(
     "flow.executable.export",
     "An entry point of an executable.",
-    Custom(_parse_export, _print_export),
+    Custom(_parse_export, _print_export, results="", parts="name(sym_name) symbol(function_ref) region()"),
     ISOLATED,
 )
 TIE_SHAPE: Final = define(

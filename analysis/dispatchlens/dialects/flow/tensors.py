@@ -2,29 +2,56 @@
 
 from typing import Final
 
+from dispatchlens.dialects.common import TIED, sized_texts
 from dispatchlens.dialects.iree_tensor_ext import RETYPING_SYNTAX
 from dispatchlens.dialects.util import CONSTANT_SYNTAX
+from dispatchlens.ir.attributes import Attribute
 from dispatchlens.ir.kind import PURE, define
 from dispatchlens.syntax.directives import DIRECTIVES, Directive, Printing, Reading
 from dispatchlens.syntax.format import Format
+from dispatchlens.syntax.op_parser import Argument
 
 
 class _TiedResult(Directive):
     """`tied(group)`: `%operand as type`, for a result that reuses that operand's storage."""
 
+    def normalize(self, entries: dict[str, Attribute]) -> None:
+        entries.pop(TIED, None)
+
     def parse(self, state: Reading) -> None:
         parser = state.parser
-        if parser.at("%"):
-            parser.name()
-            parser.expect_word("as")
-        state.types[self.name] = [parser.type()]
+        is_tied = bool(parser.names())
+        if not is_tied or parser.accept_word("as") or self.name not in state.types:
+            state.types[self.name] = [parser.type()]
 
     def print(self, state: Printing) -> None:
         target = state.values[self.name][0]
         state.printer.write(f"{state.printer.name(target)} as {target.type.text}")
 
 
-DIRECTIVES["tied"] = _TiedResult
+class _SizedList(Directive):
+    """`sized(values,sizes)`: `[%a : tensor<?xf32>{%n}, ...]`."""
+
+    def parse(self, state: Reading) -> None:
+        parser = state.parser
+        sizes = state.names[self.arguments[1]] = []
+
+        def item() -> Argument:
+            name, type = parser.argument()
+            sizes.extend(parser.dynamic_sizes(type))
+            return name, type
+
+        items = parser.delimited("[]", item)
+        state.names[self.name] = [name for name, _ in items]
+        state.types[self.name] = [type for _, type in items]
+
+    def print(self, state: Printing) -> None:
+        printer, values = state.printer, state.values[self.name]
+        texts, types = [printer.typed([value]) for value in values], [value.type for value in values]
+        printer.write(f"[{sized_texts(printer, texts, types, state.values[self.arguments[1]])}]")
+
+
+DIRECTIVES.update({"tied": _TiedResult, "sized": _SizedList})
 
 _SHAPED_RESULT: Final = ": type(result) sizes(result_dims)"
 _SAME: Final = "operand:=result result_dims*:index"
@@ -116,4 +143,9 @@ TENSOR_UPDATE: Final = define(
         " -> tied(target) sizes(target_dims) attributes()",
     ),
     PURE,
+)
+TENSOR_TRACE: Final = define(
+    "flow.tensor.trace",
+    "Prints tensors while the program runs.",
+    Format("values* value_dims*:index", "", "string(key) = sized(values,value_dims) attributes()"),
 )

@@ -6,12 +6,13 @@ from typing import Final
 from dispatchlens.diagnostic import Fault, InvalidOpError
 from dispatchlens.dialects import arith
 from dispatchlens.dialects.common import RETURN_SYNTAX
-from dispatchlens.ir.attributes import NO_ATTRS, Attrs
+from dispatchlens.ir.attributes import NO_ATTRS, Attrs, attributes, number
 from dispatchlens.ir.core import NO_PAYLOAD, Block, Body, Op, Region, Value
 from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.kind import PURE, TERMINATOR, OpKind, define, find_kind
 from dispatchlens.ir.payload import freeze
-from dispatchlens.ir.types import Type
+from dispatchlens.ir.types import F64, I32, I64, Type
+from dispatchlens.ir.types import INDEX as INDEX_TYPE
 from dispatchlens.syntax.format import Format
 
 YIELD: Final = define("linalg.yield", "The values of one iteration.", RETURN_SYNTAX, TERMINATOR)
@@ -27,6 +28,9 @@ _OPERATIONS: Final = {
     "add": ("arith.addf", "arith.addi", "arith.ori", "complex.add"),
     "sub": ("arith.subf", "arith.subi", "", "complex.sub"),
     "mul": ("arith.mulf", "arith.muli", "arith.andi", "complex.mul"),
+    "div": ("arith.divf", "arith.divsi", "", "complex.div"),
+    "div_unsigned": ("", "arith.divui", "", ""),
+    "powf": ("math.powf", "", "", ""),
     "max": ("arith.maximumf", "arith.maxsi", "arith.maxsi", ""),
     "min": ("arith.minimumf", "arith.minsi", "arith.minsi", ""),
     "max_unsigned": ("arith.maximumf", "arith.maxui", "arith.maxui", ""),
@@ -46,12 +50,15 @@ class BodyBuilder:
         self.block.insert(op)
         return op.result
 
+    def constant(self, value: int | float, type: Type) -> Value:
+        return self.add(arith.CONSTANT, [], type, attributes({"value": number(value, type)}))
+
     def combine(self, operation: str, lhs: Value, rhs: Value) -> Value:
         type = lhs.type
         name = _OPERATIONS[operation][
             0 if type.is_float else 3 if type.is_complex else 2 if type.width == 1 else 1
         ]
-        if not name:
+        if not name or not (type.is_scalar or type.is_complex):
             raise InvalidOpError(Fault(f"this op cannot compute in {type.text}"))
         return self.add(find_kind(name), [lhs, rhs], type)
 
@@ -111,3 +118,42 @@ def pooling_body(elements: tuple[Type, ...], operation: str) -> Body:
     out = builder.args[-1]
     value = builder.cast(builder.args[0], out.type, operation.endswith("unsigned"))
     return builder.finish([builder.combine(operation, out, value)])[0]
+
+
+@memoized
+def scaled_body(elements: tuple[Type, ...], unsigned: bool) -> Body:
+    """`out + (lhs * its scale) * (rhs * its scale)`."""
+    builder = BodyBuilder(elements)
+    out = builder.args[-1]
+
+    def scaled(value: Value, scale: Value) -> Value:
+        if value.type.is_float and scale.type.is_float and value.type.width < out.type.width:
+            return builder.add(arith.SCALING_EXTF, [value, scale], out.type)
+        return builder.combine(
+            "mul", builder.cast(value, out.type, unsigned), builder.cast(scale, out.type, unsigned)
+        )
+
+    product = builder.combine("mul", scaled(*builder.args[:2]), scaled(*builder.args[2:4]))
+    return builder.finish([builder.combine("add", out, product)])[0]
+
+
+@memoized
+def random_body(elements: tuple[Type, ...]) -> Body:
+    """A linear congruential generator, stepped once for each index and scaled to the range."""
+    builder = BodyBuilder(elements)
+    low, high, state, out = builder.args
+
+    def whole(value: int, type: Type) -> Value:
+        return builder.cast(builder.constant(value, I64), type)
+
+    offset = whole(2**31 - 1, F64)
+    indices = [
+        builder.cast(builder.add(INDEX, [], INDEX_TYPE, attributes({"dim": loop})), I32) for loop in (1, 0)
+    ]
+    for index in reversed(indices):
+        state = builder.combine("mul", builder.combine("add", index, state), whole(1103515245, I32))
+        state = builder.combine("add", state, whole(12345, I32))
+    drawn = builder.combine("add", offset, builder.cast(state, F64))
+    step = builder.combine("mul", builder.combine("sub", high, low), builder.constant(2.3283064e-10, F64))
+    value = builder.combine("add", builder.combine("mul", drawn, step), low)
+    return builder.finish([builder.cast(value, out.type)])[0]

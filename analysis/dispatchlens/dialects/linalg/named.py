@@ -5,12 +5,18 @@ Each is declared by letters, one for each loop. Loops that the output lacks are 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from dispatchlens.diagnostic import Fault, InvalidOpError
-from dispatchlens.dialects.linalg.bodies import copy_body, multiply_accumulate_body, pooling_body
+from dispatchlens.dialects.common import listed_integers
+from dispatchlens.dialects.linalg.bodies import (
+    copy_body,
+    multiply_accumulate_body,
+    pooling_body,
+    random_body,
+    scaled_body,
+)
 from dispatchlens.dialects.linalg.structured import (
     OPERANDS,
     TRAITS,
@@ -30,7 +36,7 @@ from dispatchlens.ir.kind import OpKind, define
 from dispatchlens.ir.payload import payload
 from dispatchlens.ir.printer import Printer
 from dispatchlens.ir.types import Type
-from dispatchlens.syntax.op_syntax import Custom
+from dispatchlens.syntax.op_syntax import SEGMENTS, Custom
 
 if TYPE_CHECKING:
     from dispatchlens.syntax.op_parser import OpParser
@@ -47,7 +53,7 @@ WINDOWED: Final[dict[OpKind, Layout]] = {}
 """Convolutions and poolings. In the image, `d`, `h` and `w` slide by the window loops `D`, `H` and `W`."""
 
 
-def _parse(parser: OpParser) -> None:
+def parse_named(parser: OpParser) -> None:
     if parser.accept_word("indexing_maps"):
         parser.expect("=")
         parser.attrs["indexing_maps"] = parser.attribute()
@@ -57,24 +63,26 @@ def _parse(parser: OpParser) -> None:
     parse_results(parser)
 
 
-def _print(printer: Printer, op: Op) -> None:
+def print_named(printer: Printer, op: Op) -> None:
     if "indexing_maps" in op.attrs:
         printer.write(f"indexing_maps = {attribute_text(op.payload.maps)}")
-    printer.dictionary(op.attrs.entries, ["indexing_maps"])
+    printer.dictionary(op.attrs.entries, ["indexing_maps", "kind"])
     print_ins_and_outs(printer, op)
     print_results(printer, op)
 
 
 def _named(name: str, summary: str, finish: Callable[[Op], None]) -> OpKind:
-    kind = define(f"linalg.{name}", summary, Custom(_parse, _print, OPERANDS), TRAITS)
+    kind = define(
+        f"linalg.{name}", summary, Custom(parse_named, print_named, OPERANDS, parts="region()"), TRAITS
+    )
     kind.finish = finish
     return kind
 
 
-def _elements(op: Op, count: int) -> tuple[Type, ...]:
-    if len(op.operands) != count:
+def operand_elements(op: Op, count: int) -> tuple[Type, ...]:
+    if op.attrs.integers(SEGMENTS) != (count - 1, 1):
         raise InvalidOpError(Fault(f"this op takes {count - 1} `ins` and one `outs`"))
-    return tuple([operand.type.element for operand in op.operands])
+    return tuple([operand.type.element for operand in op.operands[:count]])
 
 
 def _casts_unsigned(op: Op) -> bool:
@@ -85,7 +93,7 @@ def _casts_unsigned(op: Op) -> bool:
     return is_unsigned
 
 
-def _iterators(maps: tuple[AffineMap, ...]) -> tuple[str, ...]:
+def implied_iterators(maps: tuple[AffineMap, ...]) -> tuple[str, ...]:
     return tuple(
         [PARALLEL if loop in maps[-1].used_dims else REDUCTION for loop in range(maps[-1].dim_count)]
     )
@@ -99,14 +107,19 @@ def fill_payload(value: Type, element: Type, rank: int) -> Payload:
 
 
 def _finish_fill(op: Op) -> None:
-    value, element = _elements(op, 2)
+    value, element = operand_elements(op, 2)
     install(op, fill_payload(value, element, op.operands[1].type.rank))
 
 
 def _finish_copy(op: Op) -> None:
-    source, target = _elements(op, 2)
+    source, target = operand_elements(op, 2)
     maps = (identity_map(op.operands[1].type.rank),) * 2
-    install(op, payload(copy_body(source, target, _casts_unsigned(op)), maps, _iterators(maps), 1))
+    install(op, payload(copy_body(source, target, _casts_unsigned(op)), maps, implied_iterators(maps), 1))
+
+
+def _finish_random(op: Op) -> None:
+    maps = (projection(2, ()),) * 3 + (identity_map(2),)
+    install(op, payload(random_body(operand_elements(op, 4)), maps, implied_iterators(maps), 3))
 
 
 @memoized
@@ -123,16 +136,22 @@ def default_maps(layout: Layout) -> tuple[AffineMap, ...]:
 def contraction_payload(
     maps: tuple[AffineMap, ...], elements: tuple[Type, ...], unsigned: bool = False
 ) -> Payload:
-    return payload(multiply_accumulate_body(elements, unsigned), maps, _iterators(maps), len(maps) - 1)
+    return payload(multiply_accumulate_body(elements, unsigned), maps, implied_iterators(maps), len(maps) - 1)
 
 
 def _finish_contraction(op: Op) -> None:
     layout = CONTRACTIONS[op.kind]
-    elements = _elements(op, len(layout.operands))
+    elements = operand_elements(op, len(layout.operands))
     maps = indexing_maps_of(op) if "indexing_maps" in op.attrs or not layout.loops else default_maps(layout)
     if len(maps) != len(elements):
         raise InvalidOpError(Fault(f"this op takes {len(elements)} indexing maps", token="indexing_maps"))
-    computed = contraction_payload(maps, elements, _casts_unsigned(op))
+    unsigned = _casts_unsigned(op)
+    body = (
+        scaled_body(elements, unsigned)
+        if op.kind is SCALED_CONTRACT
+        else multiply_accumulate_body(elements, unsigned)
+    )
+    computed = payload(body, maps, implied_iterators(maps), len(maps) - 1)
     install(op, computed, "indexing_maps" if layout.loops and maps == default_maps(layout) else "")
 
 
@@ -155,7 +174,7 @@ def window_steps(attrs: Attrs, name: str, count: int) -> list[int]:
         raise InvalidOpError(
             Fault(f"`{name}` must be {count} integer(s), as in dense<1> : tensor<{count}xi64>", token=name)
         )
-    steps = [int(step) for step in re.findall(r"-?\d+", written.literal)] * (count if written.splat else 1)
+    steps = listed_integers(written)
     if len(steps) != count:
         raise InvalidOpError(Fault(f"`{name}` must list {count} integer(s)", token=name))
     return steps
@@ -163,7 +182,7 @@ def window_steps(attrs: Attrs, name: str, count: int) -> list[int]:
 
 def _finish_windowed(op: Op) -> None:
     layout = WINDOWED[op.kind]
-    elements, loops = _elements(op, len(layout.operands)), layout.loops
+    elements, loops = operand_elements(op, len(layout.operands)), layout.loops
     sliding = [letter for letter in "dhw" if letter in loops]
     strides = window_steps(op.attrs, "strides", len(sliding))
     dilations = window_steps(op.attrs, "dilations", len(sliding))
@@ -174,11 +193,12 @@ def _finish_windowed(op: Op) -> None:
         image[position] = affine.add(affine.mul(image[position], affine.constant(stride)), within)
     maps = (affine.affine_map(len(loops), tuple(image)), *default_maps(layout)[1:])
     body = pooling_body(elements, layout.pooling) if layout.pooling else multiply_accumulate_body(elements)
-    install(op, payload(body, maps, _iterators(maps), len(maps) - 1))
+    install(op, payload(body, maps, implied_iterators(maps), len(maps) - 1))
 
 
 FILL: Final = _named("fill", "A tensor with one value everywhere.", _finish_fill)
 COPY: Final = _named("copy", "Copies a tensor, converting its elements if need be.", _finish_copy)
+_named("fill_rng_2d", "A matrix of pseudo-random numbers, from a range and a seed.", _finish_random)
 
 MATMUL: Final = _contraction("matmul", "Adds a matrix product to `outs`.", "mnk", "mk,kn,mn")
 BATCH_MATMUL: Final = _contraction("batch_matmul", "A matmul for each batch.", "bmnk", "bmk,bkn,bmn")
@@ -195,6 +215,9 @@ _contraction("batch_reduce_matmul", "Adds the sum of a batch of matmuls to `outs
 _contraction("quantized_matmul", "A matmul of inputs less their zero points.", "mnk", "mk,kn,,,mn")
 _contraction("quantized_batch_matmul", "A quantized matmul for each batch.", "bmnk", "bmk,bkn,,,bmn")
 _contraction("contract", "Adds a product, laid out by its own indexing maps, to `outs`.", "", ",,")
+SCALED_CONTRACT: Final = _contraction(
+    "scaled_contract", "A contraction of inputs that each have a scale.", "", ",,,,"
+)
 
 # Name, loops, operands, and whether there is also a `_q` form with zero points.
 for _name, _loops, _operands, _has_quantized in [

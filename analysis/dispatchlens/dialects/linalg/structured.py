@@ -118,7 +118,7 @@ def _finish_generic(op: Op) -> None:
 GENERIC: Final = define(
     "linalg.generic",
     "A loop nest over tensors: maps say which elements each iteration touches, and the body what it computes.",
-    Custom(_parse_generic, _print_generic, OPERANDS),
+    Custom(_parse_generic, _print_generic, OPERANDS, parts="region()"),
     TRAITS,
 )
 GENERIC.finish = _finish_generic
@@ -168,7 +168,9 @@ def _destination_syntax(list_name: str, has_body: bool) -> Custom:
             for inner in region.blocks[0].ops():
                 inner.set_operands([])
 
-    return Custom(parse, print, OPERANDS, list_name)
+    return Custom(
+        parse, print, "operands*", list_name, parts=f"ints({list_name}) region()" if list_name else "region()"
+    )
 
 
 def _dimensions(op: Op, name: str, rank: int) -> tuple[int, ...]:

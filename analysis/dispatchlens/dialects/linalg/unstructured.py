@@ -13,7 +13,7 @@ _TILING: Final = (
 )
 
 
-def _finish_softmax(op: Op) -> None:
+def _note_one_input(op: Op) -> None:
     op.payload = payload(NO_BODY, input_count=1)
 
 
@@ -32,13 +32,13 @@ SOFTMAX: Final = define(
     ),
     PURE,
 )
-SOFTMAX.finish = _finish_softmax
+SOFTMAX.finish = _note_one_input
 PACK: Final = define(
     "linalg.pack",
     "Cuts a tensor into tiles, which become its inner dimensions.",
     Format(
         "source dest padding_value? inner_tiles*:index",
-        "result:=dest",
+        "result?:=dest",
         f"$source [[ padding_value ( $padding_value : type(padding_value) ) ]] {_TILING}",
     ),
     PURE,
@@ -46,7 +46,17 @@ PACK: Final = define(
 UNPACK: Final = define(
     "linalg.unpack",
     "Reassembles a tensor from its tiles.",
-    Format("source dest inner_tiles*:index", "result:=dest", f"$source {_TILING}"),
+    Format("source dest inner_tiles*:index", "result?:=dest", f"$source {_TILING}"),
     PURE,
 )
 PACK.finish = UNPACK.finish = _drop_empty_permutation
+
+for _part in ("filter", "input", "output"):
+    _text = (
+        "attrs() fmr ( choice(fmr,F_2_3,F_4_3,F_2_5) ) ins ( $input : type(input) )"
+        " outs ( $output : type(output) ) -> type(result)"
+    )
+    _summary = f"Winograd's transform of a convolution's {_part}."
+    define(
+        f"linalg.winograd_{_part}_transform", _summary, Format("input output", "result", _text), PURE
+    ).finish = _note_one_input
