@@ -1,8 +1,8 @@
-"""A file's text and its parse tree, kept in step through edits."""
+"""A text and its parse tree, which is reparsed incrementally from one version to the next."""
+
+from __future__ import annotations
 
 import re
-from bisect import bisect_right
-from itertools import accumulate
 from typing import Final
 
 from tree_sitter import Language, Node, Parser, Tree
@@ -11,6 +11,7 @@ import dispatchlens_grammar
 from dispatchlens.diagnostic import Diagnostic
 from dispatchlens.syntax.attribute_parser import Aliases, AttributeParser
 from dispatchlens.syntax.cursor import ParseError
+from dispatchlens.syntax.lines import Lines, changed_span, index_lines
 from dispatchlens.syntax.reader import Reader, Reading
 
 LANGUAGE: Final = Language(dispatchlens_grammar.language())
@@ -20,49 +21,32 @@ _LOCATION_ALIAS: Final = re.compile(r"#loc\d* = loc\(")
 _NO_POINT: Final = (0, 0)  # We never read rows and columns from the tree.
 
 
-class Lines:
-    """Where each line starts. LF, CRLF and CR end a line, as in LSP."""
-
-    def __init__(self, data: bytes) -> None:
-        self.starts = [0, *accumulate(map(len, data.splitlines(keepends=True)))]
-        if data and not data.endswith((b"\n", b"\r")):
-            self.starts.pop()
-
-    def line_of(self, offset: int) -> int:
-        """Counted from 0."""
-        return bisect_right(self.starts, offset) - 1
-
-
 class Source:
-    def __init__(self, data: bytes) -> None:
-        self.data = data
-        self._parser = Parser(LANGUAGE)
-        self._reader = Reader()
-        self._tree: Tree | None = None
-        self._tree_is_current = False
-        self._lines: Lines | None = None
+    """A text that never changes. Its `previous` version lends the tree and the statement cache."""
 
-    def replace(self, start: int, end: int, new: bytes) -> None:
-        self.data = self.data[:start] + new + self.data[end:]
-        self._lines, self._tree_is_current = None, False
-        if self._tree is not None:
-            self._tree = self._tree.copy()
-            self._tree.edit(start, end, start + len(new), _NO_POINT, _NO_POINT, _NO_POINT)
+    def __init__(self, data: bytes, previous: Source | None = None) -> None:
+        self.data = data
+        self._reader: Reader = Reader() if previous is None else previous._reader
+        self._parsed: tuple[bytes, Tree] | None = None if previous is None else previous._parsed
+        self._lines: Lines | None = None
 
     @property
     def lines(self) -> Lines:
         if self._lines is None:
-            self._lines = Lines(self.data)
+            self._lines = index_lines(self.data)
         return self._lines
 
     @property
     def tree(self) -> Tree:
-        if self._tree is None:
-            self._tree = self._parser.parse(self.data)
-        elif not self._tree_is_current:
-            self._tree = self._parser.parse(self.data, self._tree)
-        self._tree_is_current = True
-        return self._tree
+        parsed = self._parsed
+        if parsed is None:
+            parsed = self._parsed = (self.data, Parser(LANGUAGE).parse(self.data))
+        elif parsed[0] is not self.data:
+            edited = parsed[1].copy()
+            start, old_end, new_end = changed_span(parsed[0], self.data)
+            edited.edit(start, old_end, new_end, _NO_POINT, _NO_POINT, _NO_POINT)
+            parsed = self._parsed = (self.data, Parser(LANGUAGE).parse(self.data, edited))
+        return parsed[1]
 
     def read(self) -> Reading:
         text = self.data.decode("latin-1")

@@ -1,0 +1,64 @@
+"""What has been worked out about one part's text. It outlives edits to the file's other parts."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Final
+
+from dispatchlens.diagnostic import Diagnostic
+from dispatchlens.document.limits import DEEPEST_NESTING, LONGEST_PART, too_long
+from dispatchlens.syntax.reader import Reading
+from dispatchlens.syntax.source import Source
+
+if TYPE_CHECKING:
+    from dispatchlens.dispatch.plan import Plan
+    from dispatchlens.document.flags import Choice
+
+Checkpoint = Callable[[], None]  # Called often during long work, which it cancels by raising.
+
+_PLANS_KEPT: Final = 4
+_READING: Final = allocate_lock()  # The versions of a source share one reader.
+
+
+class Analysis:
+    def __init__(self, data: bytes, previous: Analysis | None) -> None:
+        self.data = data
+        self.refusal = too_long("this module", LONGEST_PART) if len(data) > LONGEST_PART else ""
+        self.source: Source = Source(b"" if self.refusal else data, previous.source if previous else None)
+        self.memo: dict[object, Any] = {}
+        self.plans: dict[Choice, Plan] = {}
+        self._reading: Reading | None = None
+
+    @property
+    def reading(self) -> Reading:
+        if self._reading is None:
+            with _READING:
+                self._reading = self._reading or self._read()
+        return self._reading
+
+    def _read(self) -> Reading:
+        code = "limit"
+        try:
+            if not self.refusal:
+                return self.source.read()
+        except RecursionError:
+            self.refusal = f"this module nests more than {DEEPEST_NESTING} levels deep, which is the limit"
+        except Exception as error:
+            code, self.refusal = "internal-error", f"Dispatchlens failed to read this module: {error!r}"
+        reading = Source(b"").read()
+        reading.diagnostics = [Diagnostic(0, 0, code, self.refusal)]
+        return reading
+
+    def plan(self, choice: Choice, checkpoint: Checkpoint) -> Plan:
+        from dispatchlens.passes.pipeline import make_plan  # `check` may never need the passes.
+
+        plan = self.plans.get(choice)
+        if plan is None:
+            plan = make_plan(self.reading, choice.options, checkpoint)
+            plan.approximate = [self.refusal] if self.refusal else [*choice.ignored, *plan.approximate]
+            # The first plan is for the user's own flags; the others only answer "what if".
+            for old in list(self.plans)[1 : -_PLANS_KEPT + 2]:
+                self.plans.pop(old, None)
+            plan = self.plans.setdefault(choice, plan)
+        return plan

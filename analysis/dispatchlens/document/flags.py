@@ -1,0 +1,48 @@
+"""Combining the three sources of IREE's flags."""
+
+from functools import lru_cache
+from typing import Final, NamedTuple
+
+from dispatchlens.diagnostic import WARNING, Diagnostic
+from dispatchlens.options import FlagError, Options, flags_in_comment, parse_flags
+
+_COMMENT: Final = b"iree-compile:"
+_HEAD: Final = 1 << 16  # The comment is at the top, so we need not search a whole model for it.
+
+
+class Choice(NamedTuple):
+    options: Options
+    ignored: tuple[str, ...]  # Why a source was left out. The plan is then not what the user meant.
+
+
+def choose(data: bytes, defaults: tuple[str, ...], flags: tuple[str, ...]) -> Choice:
+    """Later flags win: `defaults`, the comment at the top of `data`, then `flags`."""
+    comment, fault = _comment(data)
+    return _combine(defaults, comment, flags, fault)
+
+
+def comment_diagnostics(data: bytes) -> list[Diagnostic]:
+    fault, start = _comment(data)[1], data.find(_COMMENT, 0, _HEAD)
+    return [Diagnostic(start, start + len(_COMMENT), "bad-flag", fault, WARNING)] if fault else []
+
+
+def _comment(data: bytes) -> tuple[tuple[str, ...], str]:
+    try:
+        flags = flags_in_comment(data[:_HEAD]) if data.find(_COMMENT, 0, _HEAD) >= 0 else []
+        parse_flags(flags)
+    except FlagError as error:
+        return (), f"the flags in the `// iree-compile:` comment are ignored: {error}"
+    return tuple(flags), ""
+
+
+@lru_cache(maxsize=64)
+def _combine(
+    defaults: tuple[str, ...], comment: tuple[str, ...], flags: tuple[str, ...], fault: str
+) -> Choice:
+    ignored = [fault] if fault else []
+    try:
+        parse_flags(list(defaults))
+    except FlagError as error:
+        defaults = ()
+        ignored.append(f"the setting `dispatchlens.compilerFlags` is ignored: {error}")
+    return Choice(parse_flags([*defaults, *comment, *flags]), tuple(ignored))

@@ -1,0 +1,164 @@
+"""One version of a file, which every feature queries. Any thread may use it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Final, NamedTuple, TypeVar
+
+from dispatchlens.diagnostic import Diagnostic
+from dispatchlens.document.analysis import Analysis, Checkpoint
+from dispatchlens.document.expectations import without_expected
+from dispatchlens.document.splitting import Span, split
+from dispatchlens.document.text import UTF32, Position, Text, decode
+from dispatchlens.syntax.reader import Reading
+from dispatchlens.syntax.source import Source
+
+if TYPE_CHECKING:
+    from dispatchlens.dispatch.plan import Plan
+    from dispatchlens.document.flags import Choice
+
+T = TypeVar("T")
+
+_RESOURCE: Final = r'([\w$.\-]+|"[^"\r\n]*")\s*:\s*("[^"\r\n]*")'
+
+
+def never_cancel() -> None:
+    pass
+
+
+class Settings(NamedTuple):
+    """What the user chose outside the file. Later flags win: `defaults`, the file's comment, `flags`."""
+
+    defaults: tuple[str, ...] = ()  # The editor's setting.
+    flags: tuple[str, ...] = ()  # The command line.
+    severities: Mapping[str, str] = {}  # Of lints.
+
+
+NO_SETTINGS: Final = Settings()
+
+
+class Part:
+    """A module that is read on its own. Most files are one part.
+
+    Offsets in its source, IR, diagnostics and plans count from the part's start.
+    """
+
+    def __init__(self, text: Text, span: Span, settings: Settings, analysis: Analysis | None) -> None:
+        self.text = text  # The whole file.
+        self.start, self.end, self.title = span
+        self.settings = settings
+        self._previous = analysis  # Perhaps of another text.
+        self._analysis: Analysis | None = None
+
+    @property
+    def analysis(self) -> Analysis:
+        if self._analysis is None:
+            data, previous = self.text.data[self.start : self.end], self._previous
+            self._analysis = previous if previous and previous.data == data else Analysis(data, previous)
+            self._previous = None
+        return self._analysis
+
+    @property
+    def latest_analysis(self) -> Analysis | None:
+        return self._analysis or self._previous
+
+    def forget(self) -> None:
+        """Free what is known of this part. It is worked out again if it is needed."""
+        self._analysis = self._previous = None
+
+    @property
+    def source(self) -> Source:
+        return self.analysis.source
+
+    @property
+    def reading(self) -> Reading:
+        return self.analysis.reading
+
+    def position(self, offset: int, encoding: str = UTF32) -> Position:
+        return self.text.position(self.start + offset, encoding)
+
+    def line(self, offset: int) -> int:
+        """The line in the file, counted from 1 as users do."""
+        return self.text.lines.line_of(self.start + offset) + 1
+
+    def cached(self, compute: Callable[[Part], T]) -> T:
+        """`compute(self)`, kept until the part's text changes. It must not depend on lines or settings."""
+        memo = self.analysis.memo
+        if compute not in memo:
+            memo[compute] = compute(self)
+        result: T = memo[compute]
+        return result
+
+    @property
+    def resources(self) -> Mapping[str, str]:
+        """The blobs of `{-# dialect_resources ... #-}`, for `weights.elements_data`."""
+        return self.cached(_resources)
+
+    def choice(self, flags: Sequence[str] = ()) -> Choice:
+        """The user's options, overridden by `flags`. Raises FlagError only if `flags` is at fault."""
+        from dispatchlens.document.flags import choose
+
+        return choose(self.text.data, self.settings.defaults, (*self.settings.flags, *flags))
+
+    def plan(self, flags: Sequence[str] = (), checkpoint: Checkpoint = never_cancel) -> Plan:
+        return self.analysis.plan(self.choice(flags), checkpoint)
+
+    def ready_plan(self, flags: Sequence[str] = ()) -> Plan | None:
+        return self.analysis.plans.get(self.choice(flags))
+
+    def errors(self) -> list[Diagnostic]:
+        """What the reader and the verifier found, less what a lit test expects."""
+        return without_expected(self.source, self.reading.diagnostics)
+
+    def diagnostics(self, plan: Plan | None = None) -> list[Diagnostic]:
+        """Those that need no passes, and with `plan` the others too. In the order of the text."""
+        return sorted(self.errors())
+
+
+def _resources(part: Part) -> dict[str, str]:
+    data = part.source.data
+    start = data.find(b"{-#")
+    entries = re.findall(_RESOURCE, decode(data[start:])) if start >= 0 else []
+    return {name.strip('"'): literal for name, literal in entries}
+
+
+class Snapshot:
+    def __init__(
+        self, text: Text, settings: Settings = NO_SETTINGS, previous: Snapshot | None = None
+    ) -> None:
+        self.text = text
+        self.settings = settings
+        spans = split(text.data)
+        earlier = _align(previous, text, spans) if previous else [None] * len(spans)
+        self.parts = [
+            Part(text, span, settings, analysis) for span, analysis in zip(spans, earlier, strict=True)
+        ]
+
+    @staticmethod
+    def of(text: str) -> Snapshot:
+        return Snapshot(Text.of(text.encode()))
+
+    @property
+    def is_dump(self) -> bool:
+        """Whether this is the output of `--mlir-print-ir-after-all` or its kin."""
+        return any(part.title for part in self.parts[:2])
+
+    def part_at(self, offset: int) -> Part:
+        return self.parts[self._index_at(offset)]
+
+    def parts_between(self, start: int, end: int) -> list[Part]:
+        return self.parts[self._index_at(start) : self._index_at(max(start, end - 1)) + 1]
+
+    def _index_at(self, offset: int) -> int:
+        return bisect_right(self.parts, offset, key=lambda part: part.start) - 1
+
+
+def _align(previous: Snapshot, text: Text, spans: list[Span]) -> list[Analysis | None]:
+    """Pair each span with the earlier part that it most likely was. A wrong guess only costs time."""
+    old, shift = previous.parts, len(text.data) - len(previous.text.data)
+    from_end = {(part.start + shift, part.end + shift): part for part in old}
+    from_start = {part.start: part for part in old}
+    paired = [from_end.get(span[:2]) or from_start.get(span.start) for span in spans]
+    return [part.latest_analysis if part else None for part in paired]

@@ -1,0 +1,23 @@
+"""Putting the server together."""
+
+from importlib import import_module
+from importlib.metadata import version
+from typing import Final
+
+from dispatchlens_server.server import Server
+
+# Modules of `features`. Hover sections, code actions and lenses are shown in this order.
+FEATURES: Final = (
+    "sync",
+    "settings",
+    "diagnostics",
+    "dispatch_hints",
+    "combined",  # Last, as it announces what the others have added.
+)
+
+
+def create_server(flags: tuple[str, ...] = ()) -> Server:
+    server = Server(version("dispatchlens"), flags)
+    for name in FEATURES:
+        import_module(f"dispatchlens_server.features.{name}").register(server)
+    return server

@@ -1,0 +1,1 @@
+"""One module per editor feature. Each has `register(server)`."""

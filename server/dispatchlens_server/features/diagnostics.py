@@ -1,0 +1,74 @@
+"""Publishing diagnostics: at once those that need no passes, then the rest."""
+
+from typing import Final
+
+from lsprotocol import types
+
+from dispatchlens.diagnostic import ERROR, HINT, INFORMATION, WARNING, Diagnostic
+from dispatchlens.document.snapshot import Part
+from dispatchlens_server.server import Server
+from dispatchlens_server.view import View
+
+_SEVERITIES: Final = {
+    ERROR: types.DiagnosticSeverity.Error,
+    WARNING: types.DiagnosticSeverity.Warning,
+    INFORMATION: types.DiagnosticSeverity.Information,
+    HINT: types.DiagnosticSeverity.Hint,
+}
+_TAGS: Final = {
+    "unused-result": [types.DiagnosticTag.Unnecessary],
+    "outdated-syntax": [types.DiagnosticTag.Deprecated],
+}
+_MOST_PUBLISHED: Final = 1000  # Editors show no more, and converting them would slow typing.
+
+
+def register(server: Server) -> None:
+    def follow(view: View) -> None:
+        view.on_look = follow
+        server.spawn(_publish_twice, server, view)
+
+    def clear(view: View) -> None:
+        server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(view.uri, []))
+
+    server.on_view.append(follow)
+    server.on_close.append(clear)
+
+
+async def _publish_twice(server: Server, view: View) -> None:
+    if view.is_outdated:  # The next edit was already waiting.
+        return
+    early = _known(view)
+    _publish(server, view, early)
+    for part in view.parts_in_use:
+        await view.plan(part)
+    if (late := _known(view)) != early:
+        _publish(server, view, late)
+
+
+def _known(view: View) -> list[tuple[Part, Diagnostic]]:
+    return [(part, each) for part in view.parts_in_use for each in part.diagnostics(part.ready_plan())]
+
+
+def _publish(server: Server, view: View, found: list[tuple[Part, Diagnostic]]) -> None:
+    if len(found) > _MOST_PUBLISHED:
+        found = sorted(found, key=lambda each: _SEVERITIES[each[1].severity].value)[:_MOST_PUBLISHED]
+    diagnostics = [to_protocol(view, part, diagnostic) for part, diagnostic in found]
+    server.text_document_publish_diagnostics(
+        types.PublishDiagnosticsParams(view.uri, diagnostics, view.version)
+    )
+
+
+def to_protocol(view: View, part: Part, diagnostic: Diagnostic) -> types.Diagnostic:
+    related = [
+        types.DiagnosticRelatedInformation(view.location(part, note.start, note.end), note.message)
+        for note in diagnostic.notes
+    ]
+    return types.Diagnostic(
+        view.range(part, diagnostic.start, diagnostic.end),
+        diagnostic.message,
+        _SEVERITIES[diagnostic.severity],
+        code=diagnostic.code,
+        source="dispatchlens",
+        tags=_TAGS.get(diagnostic.code),
+        related_information=related or None,
+    )

@@ -1,0 +1,91 @@
+"""Showing the plan in the text: a hint on each op of a dispatch, and its hover."""
+
+import re
+from typing import Final
+
+from lsprotocol import types
+
+from dispatchlens.dispatch.plan import Dispatch, Plan
+from dispatchlens.document.placing import name_span, op_at, ops_starting_in
+from dispatchlens.document.snapshot import Part
+from dispatchlens.ir.core import Op
+from dispatchlens_server.dispatch_markdown import describe_op
+from dispatchlens_server.server import HoverSection, Server
+from dispatchlens_server.view import View
+
+_LONGEST_LABEL: Final = 42  # VS Code cuts a line's hints after 43 characters.
+_MOST_LISTED: Final = 3
+_NAME_BEFORE: Final = re.compile(rb"[%#@!^][\w$.\-]*\Z")
+
+
+def register(server: Server) -> None:
+    @server.query(types.TEXT_DOCUMENT_INLAY_HINT, retry=True)
+    async def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHint]:
+        choice = server.settings.get("inlayHints", "all")
+        hints = []
+        for part, start, end in view.spans(params.range) if choice != "off" else []:
+            plan = await view.plan(part)
+            for op in ops_starting_in(part, start, end):
+                if hint := _hint(view, part, plan, op, with_members=choice != "roots"):
+                    hints.append(hint)
+            if plan.approximate and start == 0:
+                hints.append(_approximate_hint(view, part, plan))
+        return hints
+
+    server.hovers.append(_hover)
+
+
+def _hint(view: View, part: Part, plan: Plan, op: Op, with_members: bool) -> types.InlayHint | None:
+    dispatches = plan.dispatches_of(op)
+    rooted = [each for each in dispatches if each.root is op]
+    if not (rooted or (dispatches and with_members)):
+        return None
+    mark = "≈ " if plan.approximate else ""
+    label = mark + (
+        f"{_numbers(rooted)} {rooted[0].kernel.summary}" if rooted else f"→ {_numbers(dispatches)}"
+    )
+    label = label.rstrip() if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+    tooltip = [_full_name(each) for each in rooted]
+    tooltip += [f"Part of {each.name}" for each in dispatches[: 4 * _MOST_LISTED] if each.root is not op]
+    position = view.position(part, name_span(part, op)[0])
+    return types.InlayHint(position, label, tooltip="\n".join(tooltip + _doubts(plan)), padding_right=True)
+
+
+def _approximate_hint(view: View, part: Part, plan: Plan) -> types.InlayHint:
+    """Says so even where there is no dispatch to carry the mark."""
+    position = view.position(part, part.text.line_span(part.line(0) - 1)[1] - part.start)
+    return types.InlayHint(
+        position, "≈ dispatches are approximate", tooltip="\n".join(_doubts(plan)), padding_left=True
+    )
+
+
+def _doubts(plan: Plan) -> list[str]:
+    return [f"Approximate: {reason}" for reason in plan.approximate[:_MOST_LISTED]]
+
+
+def _numbers(dispatches: list[Dispatch]) -> str:
+    listed = [
+        f"{'init ' if each.is_initializer else ''}#{each.ordinal}" for each in dispatches[:_MOST_LISTED]
+    ]
+    unlisted = len(dispatches) - len(listed)
+    return ", ".join(listed) + (f" +{unlisted}" if unlisted else "")
+
+
+def _full_name(dispatch: Dispatch) -> str:
+    return (
+        dispatch.name if dispatch.runs_as == dispatch.name else f"{dispatch.name}\nRuns as {dispatch.runs_as}"
+    )
+
+
+async def _hover(view: View, part: Part, offset: int) -> HoverSection | None:
+    op = op_at(part, offset)
+    if op is None:
+        return None
+    # An operand or an alias has its own hover, which must not wait for the passes.
+    end = name_span(part, op)[1]
+    if offset >= end and _NAME_BEFORE.search(part.source.data, max(end, offset - 200), offset + 1):
+        return None
+    markdown = describe_op(part, await view.plan(part), op)
+    return (
+        HoverSection(*((op.start, end) if offset < end else (offset, offset)), markdown) if markdown else None
+    )

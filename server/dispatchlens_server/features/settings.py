@@ -1,0 +1,74 @@
+"""The client's `dispatchlens` settings, however it sends them."""
+
+import shlex
+from typing import Final
+
+from lsprotocol import types
+
+from dispatchlens.document.snapshot import Settings, Snapshot
+from dispatchlens_server.server import Server
+
+SECTION: Final = "dispatchlens"
+
+
+def register(server: Server) -> None:
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        _apply(server, _section_of(params.initialization_options))
+
+    @server.feature(types.INITIALIZED)
+    def initialized(params: types.InitializedParams) -> None:
+        if server.client_supports("workspace.did_change_configuration.dynamic_registration"):
+            method = types.WORKSPACE_DID_CHANGE_CONFIGURATION
+            registration = types.Registration(method, method, {"section": SECTION})
+            server.client_register_capability(types.RegistrationParams([registration]))
+        server.spawn(_fetch, server)
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+    def did_change(params: types.DidChangeConfigurationParams) -> None:
+        if isinstance(params.settings, dict) and SECTION in params.settings:
+            _apply(server, params.settings[SECTION])
+        else:
+            server.spawn(_fetch, server)
+
+
+def _section_of(options: object) -> object:
+    return options.get(SECTION, options) if isinstance(options, dict) else None
+
+
+async def _fetch(server: Server) -> None:
+    if server.client_supports("workspace.configuration"):
+        before = server.settings
+        items = [types.ConfigurationItem(section=SECTION)]
+        answer = await server.workspace_configuration_async(types.ConfigurationParams(items))
+        if answer and answer[0] and server.settings is before:
+            _apply(server, answer[0])
+
+
+def _apply(server: Server, section: object) -> None:
+    if not isinstance(section, dict) or section == server.settings:
+        return
+    server.settings = section
+    server.analysis_settings = Settings((*server.flags, *_compiler_flags(server)))
+    for listener in server.on_settings:
+        server.guarded(listener)
+    for view in list(server.views.values()):
+        server.set_view(
+            view.uri, view.version, Snapshot(view.snapshot.text, server.analysis_settings, view.snapshot)
+        )
+    if server.views:
+        server.refresh()
+
+
+def _compiler_flags(server: Server) -> list[str]:
+    """The setting is a command line, or a list of its pieces."""
+    value = server.settings.get("compilerFlags") or []
+    try:
+        return [
+            word
+            for piece in (value if isinstance(value, list) else [value])
+            for word in shlex.split(str(piece))
+        ]
+    except ValueError as error:
+        server.tell(f"the setting `dispatchlens.compilerFlags` is ignored: {str(error).lower()}")
+        return []

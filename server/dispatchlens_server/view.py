@@ -1,0 +1,101 @@
+"""One version of an open file, in the protocol's terms."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from typing import Final, TypeVar
+
+from lsprotocol import types
+
+from dispatchlens.diagnostic import Edit
+from dispatchlens.dispatch.plan import Plan
+from dispatchlens.document.analysis import Checkpoint
+from dispatchlens.document.snapshot import Part, Snapshot
+from dispatchlens.weights import restore_weights
+from dispatchlens_server.worker import Worker
+
+T = TypeVar("T")
+
+_SECTIONS_KEPT: Final = 24  # More than fit on a screen.
+
+
+class OutdatedError(Exception):
+    """The file was edited or closed, or the settings changed, while work on it was under way."""
+
+
+class View:
+    def __init__(self, uri: str, version: int, snapshot: Snapshot, encoding: str, worker: Worker) -> None:
+        self.uri = uri
+        self.version = version
+        self.snapshot = snapshot
+        self.encoding = encoding
+        self.is_outdated = False
+        self.on_look: Callable[[View], None] = lambda view: None
+        # The parts to analyse unasked: all of them, but of a dump only those that were looked at last.
+        self.parts_in_use = [part for part in snapshot.parts if not snapshot.is_dump or part.latest_analysis]
+        self._worker = worker
+
+    def offset(self, position: types.Position) -> int:
+        """In the whole file."""
+        return self.snapshot.text.offset((position.line, position.character), self.encoding)
+
+    def locate(self, position: types.Position) -> tuple[Part, int]:
+        """The part at a position, and the offset in that part."""
+        return self.spans(types.Range(position, position))[0][:2]
+
+    def spans(self, range: types.Range) -> list[tuple[Part, int, int]]:
+        """Each part that a range touches, with the range's offsets in that part."""
+        start, end = self.offset(range.start), self.offset(range.end)
+        parts = self.snapshot.parts_between(start, end)
+        if self.snapshot.is_dump:
+            parts = parts[:_SECTIONS_KEPT]
+            self._look_at(parts)
+        return [(part, max(start - part.start, 0), min(end, part.end) - part.start) for part in parts]
+
+    def _look_at(self, parts: list[Part]) -> None:
+        is_new = not set(parts) <= set(self.parts_in_use)
+        recent = [part for part in self.parts_in_use if part not in parts] + parts
+        for part in recent[:-_SECTIONS_KEPT]:
+            part.forget()
+        self.parts_in_use = recent[-_SECTIONS_KEPT:]
+        if is_new:
+            self.on_look(self)
+
+    def position(self, part: Part, offset: int) -> types.Position:
+        return types.Position(*part.position(offset, self.encoding))
+
+    def range(self, part: Part, start: int, end: int) -> types.Range:
+        return types.Range(self.position(part, start), self.position(part, end))
+
+    def location(self, part: Part, start: int, end: int) -> types.Location:
+        return types.Location(self.uri, self.range(part, start, end))
+
+    def text_edits(self, part: Part, edits: Iterable[Edit]) -> list[types.TextEdit]:
+        return [
+            types.TextEdit(self.range(part, start, end), restore_weights(text)) for start, end, text in edits
+        ]
+
+    async def plan(self, part: Part, flags: Sequence[str] = ()) -> Plan:
+        return part.ready_plan(flags) or await self.work(lambda checkpoint: part.plan(flags, checkpoint))
+
+    async def work(self, compute: Callable[[Checkpoint], T]) -> T:
+        """Run analysis off the protocol loop. Its checkpoint stops it on an edit or a cancellation."""
+        is_cancelled = False
+
+        def checkpoint() -> None:
+            # Compiled passes never give up the GIL, so this call is also where other threads get a turn.
+            if self.is_outdated or is_cancelled:
+                raise OutdatedError
+
+        def job() -> T:
+            checkpoint()
+            return compute(checkpoint)
+
+        try:
+            result = await self._worker.run(job)
+        except asyncio.CancelledError:
+            is_cancelled = True
+            raise
+        checkpoint()
+        return result

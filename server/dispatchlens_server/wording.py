@@ -1,0 +1,57 @@
+"""Numbers, tables and Markdown, as both fronts show them."""
+
+import re
+from collections.abc import Sequence
+
+from dispatchlens.dispatch.plan import Plan
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
+def _scaled(value: float, step: int, units: Sequence[str]) -> str:
+    for unit in units:
+        if value < 999.5:
+            return f"{value:.3g} {unit}".rstrip()
+        value /= step
+    return f"{value * step:.3g} {units[-1]}"
+
+
+def quantity(count: float) -> str:
+    """Such as `14.5 M`."""
+    return _scaled(count, 1000, ("", "k", "M", "G", "T", "P"))
+
+
+def byte_size(count: float) -> str:
+    return _scaled(count, 1024, ("B", "KiB", "MiB", "GiB", "TiB", "PiB"))
+
+
+def plan_totals(plan: Plan) -> str:
+    launches = [each for each in plan.dispatches if not each.is_initializer]
+    kernels, at_load = len({each.runs_as for each in launches}), len(plan.dispatches) - len(launches)
+    totals = f"{plural(len(launches), 'launch')} of {plural(kernels, 'distinct kernel')}"
+    return f"{totals}, and {at_load:,} in initializers" if at_load else totals
+
+
+def table(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
+    """`alignments` has a `<` or a `>` for each column."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    layout = "  ".join([f"{{:{side}{width}}}" for side, width in zip(alignments, widths, strict=True)])
+    return [layout.format(*row).rstrip() for row in rows]
+
+
+def code(text: str) -> str:
+    """Markdown that shows `text` as code, whatever it holds."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
+
+
+def prose(message: str) -> str:
+    """Markdown for one of our messages. Its `quoted` spans are code, and nothing else is markup."""
+    pieces = re.split("`([^`]+)`", " ".join(message.splitlines()))
+    return "".join(
+        code(piece) if index % 2 else re.sub(r"[\\`*_\[\]<>&!|~#$]", r"\\\g<0>", piece)
+        for index, piece in enumerate(pieces)
+    )

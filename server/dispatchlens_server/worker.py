@@ -1,0 +1,60 @@
+"""The threads that work off the protocol loop, and the collection of their garbage."""
+
+import asyncio
+import gc
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any, Final, TypeVar
+
+from dispatchlens.ir.interning import interned_count, release_unused
+
+T = TypeVar("T")
+
+_IDLE_SECONDS: Final = 0.5
+# Counts of objects made since the last collection. A large model's analysis makes some 300,000.
+_WORTH_COLLECTING: Final = 20_000
+_MUST_COLLECT: Final = 1_500_000
+_INTERNED_SLACK: Final = 20_000
+
+
+class Worker:
+    """The IR is cyclic, and collecting it during analysis would double the time. So we pick the moments."""
+
+    def __init__(self) -> None:
+        self._analysis = ThreadPoolExecutor(1, "analysis")
+        self._background = ThreadPoolExecutor(4, "background")
+        self._running: set[Future[Any]] = set()
+        self._idle_timer: asyncio.TimerHandle | None = None
+        self._interned = 0
+
+    async def run(self, job: Callable[[], T]) -> T:
+        """Run analysis, after whatever was asked for before."""
+        return await self._submit(self._analysis, job)
+
+    async def run_aside(self, job: Callable[[], T]) -> T:
+        """Run something slow, such as a program or a compiler, without holding up analysis."""
+        return await self._submit(self._background, job)
+
+    async def _submit(self, executor: Executor, job: Callable[[], T]) -> T:
+        future = executor.submit(job)
+        self._running.add(future)
+        future.add_done_callback(self._running.discard)
+        try:
+            return await asyncio.wrap_future(future)
+        finally:
+            self.note_activity()
+
+    def note_activity(self) -> None:
+        if self._idle_timer is not None:
+            self._idle_timer.cancel()
+        delay = 0 if gc.get_count()[0] > _MUST_COLLECT else _IDLE_SECONDS
+        self._idle_timer = asyncio.get_running_loop().call_later(delay, self._collect)
+
+    def _collect(self) -> None:
+        garbage = gc.get_count()[0]
+        if garbage < (_MUST_COLLECT if self._running else _WORTH_COLLECTING):
+            return
+        gc.collect()
+        if not self._running and interned_count() > 2 * self._interned + _INTERNED_SLACK:
+            release_unused()
+            self._interned = interned_count()

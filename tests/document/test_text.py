@@ -1,0 +1,92 @@
+import random
+from io import BytesIO
+
+import pytest
+
+from dispatchlens.document import skipping
+from dispatchlens.document.snapshot import Snapshot
+from dispatchlens.document.text import Text
+from dispatchlens.syntax.lines import changed_span
+from dispatchlens.weights import elements_data, restore_weights
+from tests.server.editor import position_of
+
+HEX = '"0x' + bytes(range(256)).hex() * 4 + '"'
+LIST = f"dense<{list(range(400))}>"
+PIECES = [
+    "a",
+    "é",
+    "😀",
+    "\n",
+    "\r",
+    "\r\n",
+    "\x0c",
+    " ",
+    ">",
+    HEX,
+    LIST,
+    HEX[:700],
+    "0F" * 400,
+    LIST[:-1],
+    "<",
+    "%",
+]
+
+
+def place(text, index, encoding):
+    position = position_of(text, index, encoding)
+    return position.line, position.character
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_random_edits_give_the_text_that_an_editor_has(encoding):
+    rng = random.Random(encoding)
+    for _ in range(150):
+        real, text = "", Text.of(b"")
+        for _ in range(12):
+            places = [at for at in range(len(real) + 1) if real[at - 1 : at + 1] != "\r\n"]
+            start, end = sorted(rng.choices(places, k=2)) if rng.random() < 0.4 else [rng.choice(places)] * 2
+            new = "".join(rng.choices(PIECES, k=rng.randrange(4)))
+            text = text.edited(
+                place(real, start, encoding), place(real, end, encoding), new.encode(), encoding
+            )
+            real = real[:start] + new + real[end:]
+            assert restore_weights(text.data.decode()) == real
+            assert text.position(len(text.data), encoding) == place(real, len(real), encoding)
+            assert text.lines.starts == Text(text.data, []).lines.starts
+
+
+def test_changed_span_is_the_smallest():
+    assert changed_span(b"abcXYdef", b"abcZdef") == (3, 5, 4)
+    assert changed_span(b"aaa", b"aaaa") == (3, 3, 4)
+    assert changed_span(b"", b"") == (0, 0, 0)
+
+
+def test_a_column_past_the_end_of_a_line_means_its_end():
+    text = Text.of(b"ab\r\ncd")
+    assert [text.offset(each) for each in [(0, 9), (1, 9), (7, 0)]] == [2, 6, 6]
+
+
+@pytest.mark.parametrize("gap", range(0, 5000, 397))
+def test_weights_are_found_wherever_the_reading_window_ends(monkeypatch, gap):
+    monkeypatch.setattr(skipping, "_WINDOW", 2000)
+    real = f"{' ' * gap}{HEX} {LIST} end"
+    data, skips = skipping.skip_weights(BytesIO(real.encode()), 1 << 20)
+    assert len(skips) == 2
+    assert len(data) < gap + 150
+    assert restore_weights(data.decode()) == real
+
+
+def test_constants_give_back_their_real_data():
+    (part,) = Snapshot.of(f"""
+util.global @hex = dense<{HEX}> : tensor<1024xi8>
+util.global @list = {LIST} : tensor<400xi32>
+util.global @resource = dense_resource<blob> : tensor<1020xi8>
+util.global @elided = dense_resource<__elided__> : tensor<4xi8>
+{{-# dialect_resources: {{ builtin: {{ blob: {HEX} }} }} #-}}
+""").parts
+    assert len(part.source.data) < 500
+    assert part.errors() == []
+    values = [
+        elements_data(op.attrs.get("initial_value"), part.resources) for op in part.reading.module.walk()
+    ]
+    assert values == [bytes(range(256)) * 4, str(list(range(400))), (bytes(range(256)) * 4)[4:], None]
