@@ -12,6 +12,7 @@ FEATURES: Final = (
     "settings",
     "diagnostics",
     "dispatch_hints",
+    "runs",
     "combined",  # Last, as it announces what the others have added.
 )
 

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pytest_lsp import make_test_lsp_client
 
 SERVE = (sys.executable, "-m", "dispatchlens_server", "serve")
-PATIENCE = 60  # Seconds until a missing answer fails the test instead of hanging it.
+PATIENCE = 30  # Seconds until a missing answer fails the test instead of hanging it.
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -117,6 +117,15 @@ class Editor:
     async def command(self, name, **arguments):
         params = types.ExecuteCommandParams(name, [arguments])
         return await asyncio.wait_for(self.client.workspace_execute_command_async(params), PATIENCE)
+
+    async def start_request(self, name, method, params):
+        """Send a request now, and return its future. `cancel(name)` cancels it."""
+        future = asyncio.ensure_future(self.client.protocol.send_request_async(method, params, msg_id=name))
+        await asyncio.sleep(0)
+        return future
+
+    def cancel(self, name):
+        self.client.protocol.notify(types.CANCEL_REQUEST, types.CancelParams(name))
 
     async def wait_until(self, condition):
         async with asyncio.timeout(PATIENCE):

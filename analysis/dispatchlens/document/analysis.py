@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Final
 
 from dispatchlens.diagnostic import Diagnostic
 from dispatchlens.document.limits import DEEPEST_NESTING, LONGEST_PART, too_long
+from dispatchlens.document.splitting import SECTION_MARKER
 from dispatchlens.syntax.reader import Reading
 from dispatchlens.syntax.source import Source
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 Checkpoint = Callable[[], None]  # Called often during long work, which it cancels by raising.
 
+_EXCERPT: Final = "this section of the dump shows only a piece of the module"
 _PLANS_KEPT: Final = 4
 _READING: Final = allocate_lock()  # The versions of a source share one reader.
 
@@ -37,6 +39,11 @@ class Analysis:
                 self._reading = self._reading or self._read()
         return self._reading
 
+    @property
+    def is_excerpt(self) -> bool:
+        """Whether this is a dump's section that shows one op of a module, and not the module."""
+        return self.data.startswith(SECTION_MARKER) and self.reading.module.start == 0
+
     def _read(self) -> Reading:
         code = "limit"
         try:
@@ -56,7 +63,8 @@ class Analysis:
         plan = self.plans.get(choice)
         if plan is None:
             plan = make_plan(self.reading, choice.options, checkpoint)
-            plan.approximate = [self.refusal] if self.refusal else [*choice.ignored, *plan.approximate]
+            doubts = [*choice.ignored, *[_EXCERPT] * self.is_excerpt, *plan.approximate]
+            plan.approximate = [self.refusal] if self.refusal else doubts
             # The first plan is for the user's own flags; the others only answer "what if".
             for old in list(self.plans)[1 : -_PLANS_KEPT + 2]:
                 self.plans.pop(old, None)

@@ -14,18 +14,18 @@ def _start(op: Op) -> int:
     return op.start
 
 
-def _ops_in_order(part: Part) -> list[Op]:
+def ops_in_order(part: Part) -> list[Op]:
     return part.reading.module.walk()
 
 
 def ops_starting_in(part: Part, start: int, end: int) -> list[Op]:
-    ops = part.cached(_ops_in_order)
+    ops = part.cached(ops_in_order)
     return ops[bisect_left(ops, start, key=_start) : bisect_right(ops, end, key=_start)]
 
 
 def op_at(part: Part, offset: int) -> Op | None:
     """The innermost op whose text holds `offset`. A scalar body belongs to its op."""
-    ops = part.cached(_ops_in_order)
+    ops = part.cached(ops_in_order)
     index = bisect_right(ops, offset, key=_start)
     op = ops[index - 1] if index else None
     while op is not None and not op.start <= offset < op.end:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _RESOURCE: Final = r'([\w$.\-]+|"[^"\r\n]*")\s*:\s*("[^"\r\n]*")'
+_MODULE: Final = re.compile(rb'\n(?:module |"builtin\.module")')
 
 
 def never_cancel() -> None:
@@ -110,7 +111,10 @@ class Part:
 
     def errors(self) -> list[Diagnostic]:
         """What the reader and the verifier found, less what a lit test expects."""
-        return without_expected(self.source, self.reading.diagnostics)
+        found = self.reading.diagnostics
+        if self.analysis.is_excerpt:
+            found = [each for each in found if each.code != "undefined-symbol"]
+        return without_expected(self.source, found)
 
     def diagnostics(self, plan: Plan | None = None) -> list[Diagnostic]:
         """Those that need no passes, and with `plan` the others too. In the order of the text."""
@@ -144,6 +148,19 @@ class Snapshot:
     def is_dump(self) -> bool:
         """Whether this is the output of `--mlir-print-ir-after-all` or its kin."""
         return any(part.title for part in self.parts[:2])
+
+    @property
+    def main_parts(self) -> list[Part]:
+        """The parts that make up the program. Those of a dump repeat it, so one is chosen: the last
+        whole module that holds IREE's own launches, or else the first whole module."""
+        if not self.is_dump:
+            return self.parts
+        data = self.text.data
+        whole = [part for part in self.parts if _MODULE.search(data, part.start, part.end)]
+        formed = (
+            part for part in reversed(whole) if data.find(b"flow.dispatch @", part.start, part.end) >= 0
+        )
+        return [next(formed, (whole or self.parts)[0])]
 
     def part_at(self, offset: int) -> Part:
         return self.parts[self._index_at(offset)]

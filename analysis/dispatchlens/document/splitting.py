@@ -3,6 +3,8 @@
 import re
 from typing import Final, NamedTuple
 
+SECTION_MARKER: Final = b"// -----// IR Dump"
+
 _MARKER: Final = re.compile(rb"// -----(?:// (IR Dump [^\r\n]*?) //----- //|(?=\s|\Z))")
 
 

@@ -4,10 +4,12 @@ from argparse import ArgumentParser, Namespace
 
 from dispatchlens.dispatch.cost import cost_of
 
-from dispatchlens.diagnostic import ERROR
+from dispatchlens.diagnostic import ERROR, Diagnostic
 from dispatchlens.dispatch.plan import Dispatch, Plan
+from dispatchlens.document.placing import op_at
 from dispatchlens.document.snapshot import Part, Snapshot
 from dispatchlens.ir.core import Op
+from dispatchlens.ir.kind import FUNCTION
 from dispatchlens_server.commands.batch import Report, collect_if_due, report_files
 from dispatchlens_server.commands.common import FINDINGS, add_files, json_line, part_at_line, printable
 from dispatchlens_server.wording import byte_size, plan_totals, plural, quantity, table
@@ -28,13 +30,13 @@ def run(arguments: Namespace) -> int:
 
 
 def report(path: str, snapshot: Snapshot, arguments: Namespace) -> Report:
-    parts = snapshot.parts if arguments.line is None else [part_at_line(snapshot, arguments.line)]
+    parts = snapshot.main_parts if arguments.line is None else [part_at_line(snapshot, arguments.line)]
     rows: list[dict[str, object]] = []
     reasons: list[str] = []
     blocks, errors = [], 0
     for part in parts:
         plan = part.plan()
-        errors += sum([each.severity == ERROR for each in part.errors()])
+        errors += _count_errors(part)
         reasons += plan.approximate
         if arguments.json:
             rows += [dispatch_json(part, dispatch) for dispatch in plan.dispatches]
@@ -48,6 +50,18 @@ def report(path: str, snapshot: Snapshot, arguments: Namespace) -> Report:
         blocks = [json_line(path, {"approximate": list(dict.fromkeys(reasons)), "dispatches": rows})]
     complaint = f"{path} has {plural(errors, 'error')}: see `dispatchlens check`" if errors else ""
     return Report("\n\n".join(blocks) or f"{path}: no launches", FINDINGS if errors else 0, complaint)
+
+
+def _count_errors(part: Part) -> int:
+    """A pasted fragment's missing values are expected. Its plan says that it is approximate."""
+
+    def is_in_fragment(error: Diagnostic) -> bool:
+        op = op_at(part, error.start)
+        while op is not None and not op.kind.has(FUNCTION):
+            op = op.parent
+        return op is None and error.code == "undefined-value"
+
+    return sum([each.severity == ERROR and not is_in_fragment(each) for each in part.errors()])
 
 
 def dispatch_json(part: Part, dispatch: Dispatch) -> dict[str, object]:
