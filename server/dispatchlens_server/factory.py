@@ -13,6 +13,11 @@ FEATURES: Final = (
     "diagnostics",
     "dispatch_hints",
     "runs",
+    "navigation",
+    "structure",
+    "completion",
+    "semantic_tokens",
+    "fixes",
     "combined",  # Last, as it announces what the others have added.
 )
 

@@ -1,0 +1,255 @@
+"""The ops that make, reshape, cut and join tensors."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from dispatchlens.interpreter.elements import (
+    Array,
+    filled,
+    from_bits,
+    from_bytes,
+    held_dtype,
+    shape_name,
+    to_bits,
+    to_bytes,
+    zeros,
+)
+from dispatchlens.interpreter.errors import DataError, RunError
+from dispatchlens.interpreter.lanes import check_indices, gather, run_body
+from dispatchlens.interpreter.loops import blocks_of, indices_in, view_of
+from dispatchlens.interpreter.step import SEMANTICS, Step, runs
+from dispatchlens.ir.types import Shape, Type
+
+
+def _result_shape(step: Step) -> Shape:
+    return step.shape(step.op.result.type, "sizes" if step.op.kind.dialect == "tensor" else "result_dims")
+
+
+@runs("tensor.empty", "flow.tensor.empty", "flow.tensor.alloca")
+def _empty(step: Step) -> Array:
+    return zeros(_result_shape(step), step.op.result.type.element)
+
+
+@runs("tensor.splat", "flow.tensor.splat")
+def _splat(step: Step) -> Array:
+    return filled(step.values[0], _result_shape(step))
+
+
+@runs("tensor.from_elements")
+def _from_elements(step: Step) -> Array:
+    type = step.op.result.type
+    return np.array(step.values, held_dtype(type.element)).reshape(type.shape)
+
+
+@runs("tensor.dim")
+def _dim(step: Step) -> Array:
+    source, position = step.values
+    if not 0 <= position < source.ndim:
+        raise RunError(f"a tensor of rank {source.ndim} has no dimension {position}")
+    return np.asarray(source.shape[position], np.int64)
+
+
+SEMANTICS["tensor.rank"] = lambda step: np.asarray(step.values[0].ndim, np.int64)
+
+
+@runs("tensor.extract", "flow.tensor.load")
+def _extract(step: Step) -> Array:
+    return gather(step.values[0], step.group("indices"))
+
+
+@runs("tensor.insert", "flow.tensor.store")
+def _insert(step: Step) -> Array:
+    target, indices = step.values[1].copy(), step.group("indices")
+    check_indices(indices, target.shape)
+    target[tuple(indices)] = step.values[0]
+    return np.asarray(target)
+
+
+def reshaped(source: Array, shape: Shape) -> Array:
+    if source.size != prod(shape) or min(shape, default=0) < 0:
+        raise RunError(f"a tensor of shape {shape_name(source.shape)} cannot become {shape_name(shape)}")
+    return source.reshape(shape)
+
+
+@runs("tensor.collapse_shape")
+def _collapse(step: Step) -> Array:
+    source, groups = step.values[0], step.op.attrs.groups("reassociation")
+    return reshaped(source, tuple([prod([source.shape[each] for each in group]) for group in groups]))
+
+
+SEMANTICS["tensor.expand_shape"] = lambda step: reshaped(step.values[0], step.mixed("output_shape"))
+SEMANTICS["tensor.reshape"] = lambda step: reshaped(step.values[0], tuple(step.values[1].tolist()))
+SEMANTICS["flow.tensor.reshape"] = lambda step: reshaped(step.values[0], _result_shape(step))
+
+
+def reinterpreted(source: Array, element: Type, target: Type, shape: Shape) -> Array:
+    """The same bits, as elements of type `target`."""
+    if element is target:
+        return reshaped(source, shape)
+    if element.width == target.width and not (element.is_complex or target.is_complex):
+        return reshaped(from_bits(to_bits(source, element), target), shape)
+    return from_bytes(to_bytes(source, element), target, prod(shape)).reshape(shape)
+
+
+@runs("tensor.bitcast", "flow.tensor.bitcast", "iree_tensor_ext.bitcast")
+def _bitcast(step: Step) -> Array:
+    source, op = step.values[0], step.op
+    shape = source.shape if op.kind.dialect == "tensor" else _result_shape(step)
+    return reinterpreted(source, op.operands[0].type.element, op.result.type.element, shape)
+
+
+@runs("hal.tensor.import")
+def _import(step: Step) -> Array:
+    type, external = step.op.result.type, step.op.attrs.get("target_encoding")
+    if step.values[0] is None or any(step.integers("byte_offset")):
+        raise RunError("only a whole buffer view can be imported")
+    source, shape = step.values[0], step.shape(type, "target_dims")
+    if not isinstance(external, Type) or external is type:
+        return np.asarray(source)
+    return reinterpreted(source, external.element, type.element, shape)
+
+
+def checked_window(shape: Shape, offsets: Shape, sizes: Shape, strides: Shape) -> tuple[Any, ...]:
+    """The index of a window that must lie inside a tensor of the given shape."""
+    ranges = []
+    for position, (whole, offset, size, stride) in enumerate(
+        zip(shape, offsets, sizes, strides, strict=True)
+    ):
+        last = offset + (size - 1) * stride
+        if size < 0 or (size and not 0 <= min(offset, last) <= max(offset, last) < whole):
+            wanted = f"{size} element(s) from {offset}" + (f" by {stride}" if stride != 1 else "")
+            raise DataError(f"{wanted} do not fit dimension {position}, of size {whole}", whole - size + 1)
+        stop = last + (stride or 1)
+        ranges.append(slice(offset, stop if stop >= 0 else None, stride or 1) if size else slice(0))
+    return (*ranges, ...)
+
+
+def window_of(step: Step, shape: Shape) -> tuple[Any, ...]:
+    return checked_window(shape, step.mixed("offsets"), step.mixed("sizes"), step.mixed("strides"))
+
+
+def read_window(step: Step, source: Array) -> Array:
+    """The op's window of `source`, less the unit dimensions that its result drops."""
+    sizes, wanted = step.mixed("sizes"), list(step.op.result.type.shape)
+    window = source[window_of(step, source.shape)]
+    kept = []
+    for static, size in zip(step.op.attrs.integers("static_sizes"), sizes, strict=True):
+        if wanted and (static != 1 or wanted[0] == 1):
+            kept.append(size)
+            del wanted[0]
+    return reshaped(window if window.shape == sizes else np.broadcast_to(window, sizes), tuple(kept))
+
+
+def write_window(target: Array, window: tuple[Any, ...], source: Array) -> None:
+    shape = target[window].shape
+    if [size for size in shape if size != 1] != [size for size in source.shape if size != 1]:
+        raise RunError(
+            f"a tensor of shape {shape_name(source.shape)} cannot fill a window of {shape_name(shape)}"
+        )
+    target[window] = source.reshape(shape)
+
+
+def _replaced(target: Array, window: tuple[Any, ...], source: Array) -> Array:
+    copy = target.copy()
+    write_window(copy, window, source)
+    return copy
+
+
+SEMANTICS["tensor.extract_slice"] = lambda step: read_window(step, step.values[0])
+
+
+@runs("tensor.insert_slice")
+def _insert_slice(step: Step) -> Array:
+    source, target = step.values[:2]
+    return _replaced(target, window_of(step, target.shape), source)
+
+
+def _contiguous_range(step: Step, tensor: Array, count: int) -> tuple[Any, ...]:
+    """Flow's slices are ranges of the flat buffer, whatever their shape."""
+    start = 0
+    for index, size in zip(step.integers("start_indices"), tensor.shape, strict=True):
+        start = start * size + index
+    return checked_window((tensor.size,), (start,), (count,), (1,))
+
+
+@runs("flow.tensor.slice")
+def _flow_slice(step: Step) -> Array:
+    source, shape = step.values[0], _result_shape(step)
+    return reshaped(source.ravel()[_contiguous_range(step, source, prod(shape))], shape)
+
+
+@runs("flow.tensor.update")
+def _flow_update(step: Step) -> Array:
+    target, (update,) = step.values[0], step.group("update")
+    flat = target.flatten()
+    flat[_contiguous_range(step, target, update.size)] = update.ravel()
+    return np.asarray(flat.reshape(target.shape))
+
+
+SEMANTICS["tensor.concat"] = lambda step: np.concatenate(step.values, step.op.attrs.integer("dim"))
+
+
+def _generated(step: Step, shape: Shape) -> Array:
+    result = np.empty(shape, held_dtype(step.op.result.type.element))
+    for window in blocks_of(shape):
+        view_of(result, window)[...] = run_body(step, indices_in(window))[0]
+    return result
+
+
+SEMANTICS["tensor.generate"] = lambda step: _generated(step, _result_shape(step))
+
+
+@runs("tensor.pad")
+def _pad(step: Step) -> Array:
+    source, low, high = step.values[0], step.mixed("low"), step.mixed("high")
+    if min(low + high, default=0) < 0:
+        raise RunError("padding cannot be negative")
+    result = _generated(step, tuple([sum(each) for each in zip(low, source.shape, high, strict=True)]))
+    result[checked_window(result.shape, low, source.shape, (1,) * source.ndim)] = source
+    return result
+
+
+def _tiling(step: Step, rank: int) -> tuple[dict[int, int], list[int]]:
+    """Each tiled dimension's tile, and where a packed tensor's dimensions lie in the one split in place."""
+    attrs = step.op.attrs
+    tiles = dict(zip(attrs.integers("inner_dims_pos"), step.mixed("inner_tiles"), strict=True))
+    if min(tiles.values(), default=1) < 1:
+        raise RunError("a tile needs a positive size")
+    outer = [position + sum(tiled < position for tiled in tiles) for position in range(rank)]
+    order = [outer[position] for position in attrs.integers("outer_dims_perm") or range(rank)]
+    return tiles, order + [outer[position] + 1 for position in tiles]
+
+
+def _padded_shape(split: Shape, tiles: dict[int, int], rank: int) -> Shape:
+    sizes = iter(split)
+    return tuple([next(sizes) * (next(sizes) if position in tiles else 1) for position in range(rank)])
+
+
+@runs("linalg.pack")
+def _pack(step: Step) -> Array:
+    source, target = step.values[:2]
+    tiles, order = _tiling(step, source.ndim)
+    split = tuple([target.shape[order.index(position)] for position in range(len(order))])
+    shape = _padded_shape(split, tiles, source.ndim)
+    if shape != source.shape:
+        padding = step.group("padding_value")
+        if not padding:
+            raise RunError(
+                f"the tiles do not divide {shape_name(source.shape)}, and there is no padding value"
+            )
+        window = checked_window(shape, (0,) * source.ndim, source.shape, (1,) * source.ndim)
+        source = _replaced(filled(padding[0], shape), window, source)
+    return np.asarray(source.reshape(split).transpose(order))
+
+
+@runs("linalg.unpack")
+def _unpack(step: Step) -> Array:
+    source, target = step.values[:2]
+    tiles, order = _tiling(step, target.ndim)
+    split = source.transpose(np.argsort(order))
+    padded = split.reshape(_padded_shape(split.shape, tiles, target.ndim))
+    return np.asarray(
+        padded[checked_window(padded.shape, (0,) * target.ndim, target.shape, (1,) * target.ndim)]
+    )

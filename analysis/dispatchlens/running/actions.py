@@ -1,0 +1,171 @@
+"""Carrying out a request, in this process."""
+
+import time
+
+from dispatchlens.document.snapshot import Part, Snapshot
+from dispatchlens.interpreter.differences import Tolerance, difference
+from dispatchlens.interpreter.elements import real_part
+from dispatchlens.interpreter.errors import RunError
+from dispatchlens.ir.core import Op
+from dispatchlens.ir.symbols import symbol_name
+from dispatchlens.ir.types import DYNAMIC, tensor_type
+from dispatchlens.running.calls import Run, run_dispatch, run_function
+from dispatchlens.running.report import Report, TestResult, fail, unplaced
+from dispatchlens.running.request import COMPARE, EXTRACT, FIND_NAN, RUN, TEST, Request
+from dispatchlens.running.session import Progress, Session, status_of
+from dispatchlens.running.spellings import (
+    RequestError,
+    Unspecified,
+    full_text,
+    npy_bytes,
+    read_values,
+    write_folder,
+    write_output,
+)
+from dispatchlens.running.targets import is_test, named_functions
+from dispatchlens.running.tensor import Tensor
+
+# By default iree-run-module allows these absolute differences from an expected output.
+_THRESHOLDS = {"f16": 1e-3, "bf16": 1e-2, "f32": 1e-4, "f64": 1e-4}
+_TITLES = {
+    RUN: "Run of",
+    FIND_NAN: "First NaN in",
+    COMPARE: "Comparison with IREE of",
+    EXTRACT: "Extraction of",
+}
+
+
+def perform(snapshot: Snapshot, request: Request, progress: Progress = lambda message: None) -> Report:
+    """Never raises for a fault in the program or the request: the report says what went wrong."""
+    started = time.perf_counter()
+    session = Session(_part_for(snapshot, request), request, progress)
+    report = session.report
+    try:
+        if request.action == TEST:
+            _test(session, [session.part] if request.line or request.function else snapshot.parts)
+        else:
+            _act(session)
+    except RunError as error:
+        fail(report, session.error_remark(error), status_of(error))
+    except OSError as error:
+        fail(
+            report,
+            unplaced(f"{error.filename}: {error.strerror}" if error.filename else str(error)),
+            "refused",
+        )
+    except MemoryError:
+        fail(report, unplaced("the run needs more memory than it may have"), "unsupported")
+    report["seconds"] = round(time.perf_counter() - started, 3)
+    return report
+
+
+def _part_for(snapshot: Snapshot, request: Request) -> Part:
+    """The part at the request's line, or else the first that has what it names."""
+    if request.line:
+        return snapshot.part_at(snapshot.text.offset((request.line - 1, 0)))
+
+    def has_target(part: Part) -> bool:
+        if request.dispatch:
+            return any(request.dispatch in dispatch.name for dispatch in part.plan().dispatches)
+        names = [symbol_name(function) for function in named_functions(part.reading.module)]
+        return request.function.removeprefix("@") in names if request.function else bool(names)
+
+    return next(filter(has_target, snapshot.parts), snapshot.parts[0])
+
+
+def _act(session: Session) -> None:
+    request, report = session.request, session.report
+    if request.isolated and not request.dispatch:
+        raise RequestError("only a dispatch can be isolated: name one")
+    if request.dispatch and request.action != FIND_NAN:
+        subject = report["dispatch"] = session.dispatch().name
+    else:
+        report["function"] = symbol_name(session.function())
+        subject = f"@{report['function']}" + " as dispatches" * (
+            request.as_dispatches and request.action == RUN
+        )
+    report["title"] = f"{_TITLES[request.action]} {subject}"
+    if request.action == FIND_NAN:
+        from dispatchlens.running.nans import find_nan
+
+        find_nan(session, session.function())
+    elif request.action == RUN:
+        _run(session)
+    else:
+        _replay(session)
+
+
+def _replay(session: Session) -> None:
+    from dispatchlens.compiler.tools import ToolError  # A plain run does not pay for these imports.
+    from dispatchlens.running.replay import compare, extract
+
+    try:
+        if session.request.action == COMPARE:
+            compare(session)
+        else:
+            extract(session, run_dispatch(session, session.dispatch()))
+    except ToolError as error:
+        raise RequestError(str(error)) from None
+
+
+def _run(session: Session) -> None:
+    request, report = session.request, session.report
+    if request.dispatch:
+        run = Run(*run_dispatch(session, session.dispatch())[1:])
+    else:
+        run = run_function(session, session.function(request.as_dispatches))
+    session.show(*run)
+    if len(request.outputs) > len(run.outputs):
+        raise RequestError(f"{len(request.outputs)} outputs are asked for, but there are {len(run.outputs)}")
+    for spelling, output in zip(request.outputs, run.outputs, strict=False):
+        if spelling == "-":
+            report["printed"].append(full_text(output))
+        elif spelling:
+            report["files"].append(write_output(spelling, output))
+    if request.folder:
+        roles = (("input", run.inputs), ("output", run.outputs))
+        files = {
+            f"{role}_{at}.npy": npy_bytes(each) for role, tensors in roles for at, each in enumerate(tensors)
+        }
+        report["files"] += write_folder(request.folder, files, request.overwrite)
+    if request.expected_outputs:
+        _check_outputs(session, run.outputs)
+
+
+def _check_outputs(session: Session, outputs: list[Tensor]) -> None:
+    types = [tensor_type((DYNAMIC,) * output.values.ndim, output.element) for output in outputs]
+    wanted = read_values(session.request.expected_outputs, types, "expected output")
+    session.report["conclusion"] = "the outputs are as expected"
+    for position, (output, expected) in enumerate(zip(outputs, wanted, strict=True)):
+        tolerance = Tolerance(_THRESHOLDS.get(real_part(output.element).text, 0.0))
+        if not isinstance(expected, Unspecified) and (
+            found := difference(output.values, expected.values, output.element, tolerance)
+        ):
+            fail(session.report, unplaced(f"output {position}: {found}"))
+
+
+def _test(session: Session, parts: list[Part]) -> None:
+    request, report = session.request, session.report
+    for part in parts:
+        own = Session(part, request, session.progress)
+        own.report = report
+        functions = (
+            [own.function()] if request.function else filter(is_test, named_functions(part.reading.module))
+        )
+        report["tests"] += [_test_function(own, function) for function in functions]
+        if not report["tests"]:
+            own.refuse_errors()
+    passed = sum([test["status"] == "passed" for test in report["tests"]])
+    report["conclusion"] = f"{passed} of {len(report['tests'])} test(s) passed"
+    report["status"] = "passed" if passed == len(report["tests"]) else "failed"
+
+
+def _test_function(session: Session, function: Op) -> TestResult:
+    name, line = symbol_name(function), session.part.line(function.start)
+    try:
+        run_function(session, session.formed(function) if session.request.as_dispatches else function)
+    except RunError as error:
+        return TestResult(
+            function=name, status=status_of(error), line=line, failure=session.error_remark(error)
+        )
+    return TestResult(function=name, status="passed", line=line, failure=None)

@@ -1,0 +1,146 @@
+"""Running a function, or one dispatch, on the inputs of a request."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from dispatchlens.dispatch.plan import Dispatch
+from dispatchlens.interpreter.elements import is_numeric
+from dispatchlens.interpreter.errors import UnsupportedError
+from dispatchlens.interpreter.machine import Machine, Observer
+from dispatchlens.interpreter.step import Environment
+from dispatchlens.ir.core import Op
+from dispatchlens.ir.kind import FUNCTION
+from dispatchlens.ir.symbols import enclosing, is_public, symbol_name
+from dispatchlens.running.generating import Generator
+from dispatchlens.running.isolation import executable_interface, isolated_operands
+from dispatchlens.running.session import Session
+from dispatchlens.running.spellings import RequestError
+from dispatchlens.running.targets import Signature, is_executable_code, named_functions, reaches
+from dispatchlens.running.tensor import Tensor
+
+
+class Run(NamedTuple):
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+
+
+class Launch(NamedTuple):
+    """One execution of a dispatch. Its inputs are the launch's arguments, scalars included."""
+
+    dispatch: Dispatch
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+
+
+class Finished(Exception):
+    """Raised by an observer that has seen what it was looking for."""
+
+
+class Call:
+    """A function with its inputs, ready to run."""
+
+    def __init__(
+        self, session: Session, function: Op, generator: Generator, observer: Observer | None = None
+    ) -> None:
+        self.function = function
+        self.machine: Machine = session.machine(function.parent, generator, observer)
+        if function in self.machine.refusals:
+            raise UnsupportedError(self.machine.refusals[function], function)
+        if is_executable_code(function):
+            self.inputs, self._arguments, self._written = executable_interface(
+                self.machine, function, generator
+            )
+            return
+        self._signature = Signature(function)
+        types = self._signature.inputs
+        for argument in function.entry.args:
+            if (
+                argument.use_count
+                and not is_numeric(types[argument.index])
+                and "!hal." not in argument.type.text
+            ):
+                raise UnsupportedError(
+                    f"the interpreter has no values of type {argument.type.text}", function
+                )
+        self.inputs = generator.inputs(session.request.inputs, [type for type in types if is_numeric(type)])
+        given = iter(self.inputs)
+        self._arguments = [next(given).values if is_numeric(type) else None for type in types]
+
+    def run(self) -> Run:
+        self.machine.initialize()
+        results = self.machine.call(self.function, self._arguments)
+        if is_executable_code(self.function):
+            return Run(self.inputs, [Tensor(each.contents, each.element) for each in self._written])
+        typed = zip(results, self._signature.results, strict=True)
+        return Run(self.inputs, [Tensor(value, type.element) for value, type in typed if is_numeric(type)])
+
+
+def run_function(session: Session, function: Op) -> Run:
+    return session.generating(lambda generator: Call(session, function, generator).run())
+
+
+def _launch(dispatch: Dispatch, operands: Environment, results: list[Any]) -> Launch:
+    op = dispatch.launch
+    inputs = [Tensor(operands[value], value.type.element) for value in op.group("arguments")]
+    return Launch(
+        dispatch,
+        inputs,
+        [Tensor(*each) for each in zip(results, [x.element for x in op.result_types], strict=True)],
+    )
+
+
+def watch_launches(session: Session, function: Op, on_launch: Callable[[Launch], None]) -> None:
+    """Run a function of the plan until it ends, or until `on_launch` raises `Finished`."""
+
+    def observe(op: Op, operands: list[Any], results: list[Any]) -> None:
+        if op in session.launches:
+            on_launch(_launch(session.launches[op], dict(zip(op.operands, operands, strict=True)), results))
+
+    def attempt(generator: Generator) -> None:
+        with suppress(Finished):
+            if symbol_name(function):
+                Call(session, function, generator, observe).run()
+            else:
+                session.machine(function.parent, generator, observe).initialize()
+
+    session.generating(attempt)
+
+
+def _entry_function(session: Session, dispatch: Dispatch) -> Op:
+    home = enclosing(dispatch.launch, FUNCTION)
+    assert home is not None
+    if session.request.function:
+        return session.function(formed=True)
+    callers = [
+        each for each in named_functions(session.plan.module) if is_public(each) and reaches(each, home)
+    ]
+    return home if home in callers or not callers or not symbol_name(home) else callers[0]
+
+
+def run_dispatch(session: Session, dispatch: Dispatch) -> Launch:
+    """The dispatch's first launch, on its real inputs unless the request isolates it."""
+    if session.request.isolated:
+        return session.generating(lambda generator: _run_isolated(session, dispatch, generator))
+    found: list[Launch] = []
+
+    def keep(launch: Launch) -> None:
+        if launch.dispatch is dispatch:
+            found.append(launch)
+            raise Finished
+
+    watch_launches(session, _entry_function(session, dispatch), keep)
+    if not found:
+        raise RequestError(f"these inputs never lead to {dispatch.name}: run it isolated")
+    return found[0]
+
+
+def _run_isolated(session: Session, dispatch: Dispatch, generator: Generator) -> Launch:
+    machine = session.machine(None, generator)
+    environment, origins = isolated_operands(machine, dispatch.launch, generator)
+    machine.execute(dispatch.launch, environment)
+    launch = _launch(dispatch, environment, [environment[result] for result in dispatch.launch.results])
+    arguments = zip(launch.inputs, dispatch.launch.group("arguments"), strict=True)
+    return launch._replace(
+        inputs=[tensor._replace(origin=origins.get(value, "")) for tensor, value in arguments]
+    )

@@ -1,0 +1,129 @@
+"""Making up the values that the user did not give, and saying what they were."""
+
+from collections.abc import Sequence
+from math import prod, sqrt
+from zlib import crc32
+
+import numpy as np
+
+from dispatchlens.interpreter.elements import (
+    Array,
+    convert,
+    is_inexact,
+    make_complex,
+    real_part,
+    round_to,
+    zeros,
+)
+from dispatchlens.interpreter.errors import DataError
+from dispatchlens.interpreter.step import with_sizes
+from dispatchlens.ir.types import DYNAMIC, Shape, Type
+from dispatchlens.running.request import DEFAULT_SIZE, Request
+from dispatchlens.running.spellings import Unspecified, read_values
+from dispatchlens.running.tensor import Tensor
+
+_FIRST_INTEGERS = range(100)
+_OFFSET_NAMES = ("bias", "mean")
+
+
+class Generator:
+    """A value depends only on the seed and its own name, so all ways to run a program see the same."""
+
+    def __init__(self, request: Request, integers: range = _FIRST_INTEGERS) -> None:
+        self.request = request
+        self.integers = integers
+        self.statements: dict[str, None] = {}  # What was made, in order.
+        self._made_integers = False
+        self._sizes = list(request.sizes)
+        self._size_count = 0
+        self.weights: set[str] = set()
+
+    def narrowed(self, error: DataError) -> "Generator | None":
+        """Another generator whose integers may suit the program better, as indices or as divisors."""
+        stop = self.integers.stop
+        if not self._made_integers or stop == 1:
+            return None
+        if stop > 2:
+            return Generator(
+                self.request, range(error.limit if 1 < error.limit < stop else max(stop // 4, 2))
+            )
+        return Generator(self.request, range(1) if self.integers.start else range(1, 2))
+
+    def next_size(self) -> int:
+        sizes = self._sizes or [DEFAULT_SIZE]
+        self._size_count += 1
+        return sizes[min(self._size_count, len(sizes)) - 1]
+
+    def size(self, what: str) -> int:
+        size = self.next_size()
+        self.say(f"{what} = {size}")
+        return size
+
+    def say(self, statement: str) -> None:
+        self.statements[statement] = None
+
+    def summary(self) -> list[str]:
+        weights = [f"{len(self.weights)} weight(s), uniform and scaled to keep activations near 1"]
+        made = [*self.statements, *(weights if self.weights else [])]
+        return [f"{'; '.join(made)}; seed {self.request.seed}"] if made else []
+
+    def given(self, spellings: Sequence[str], types: Sequence[Type]) -> list[Tensor | Unspecified]:
+        """Read the user's inputs. Unless sizes are given too, generated inputs copy their dynamic size."""
+        found = read_values(spellings, types, "input")
+        for value, type in zip(found, types, strict=True):
+            shape = value.shape if isinstance(value, Unspecified) else value.values.shape
+            if shape is not None and not self._sizes and not type.is_static:
+                self._sizes = [shape[type.shape.index(DYNAMIC)]]
+        return found
+
+    def inputs(self, spellings: Sequence[str], types: Sequence[Type]) -> list[Tensor]:
+        found = []
+        for position, (value, type) in enumerate(zip(self.given(spellings, types), types, strict=True)):
+            if isinstance(value, Unspecified):
+                shape = self._shape(position, type) if value.shape is None else value.shape
+                value = self.tensor(f"input {position}", shape, type.element)
+            found.append(value)
+        return found
+
+    def _shape(self, position: int, type: Type) -> Shape:
+        dynamic = [axis for axis, size in enumerate(type.shape) if size == DYNAMIC]
+        return with_sizes(
+            type.shape, [self.size(f"dimension {axis} of input {position}") for axis in dynamic]
+        )
+
+    def tensor(self, name: str, shape: Shape, element: Type) -> Tensor:
+        if is_inexact(element):
+            self.say("floats uniform in [-1, 1]")
+        return Tensor(self._values(name, shape, element, -1.0, 1.0), element, "generated")
+
+    def weight(self, name: str, type: Type) -> Array:
+        """A matrix keeps its input's variance. A vector is a positive scale, or a small offset."""
+        self.weights.add(name)
+        if type.rank > 1:
+            bound = sqrt(3 / max(prod(type.shape[1:]), 1))
+            return self._values(name, type.shape, type.element, -bound, bound)
+        low, high = (-0.1, 0.1) if name.endswith(_OFFSET_NAMES) else (0.5, 1.5)
+        return self._values(name, type.shape, type.element, low, high)
+
+    def _values(self, name: str, shape: Shape, element: Type, low: float, high: float) -> Array:
+        zeros(shape, element)  # Refuses a negative size, or a type that we cannot hold.
+        stream = np.random.default_rng([self.request.seed, crc32(name.encode(errors="replace"))])
+        if not is_inexact(element):
+            return convert(self._integers(stream, prod(shape), element), element).reshape(shape)
+        parts = stream.random((1 + element.is_complex, prod(shape)), np.float32)
+        parts *= high - low
+        parts += low
+        parts = round_to(abs(parts) if element.text.endswith("FNU") else parts, real_part(element))
+        return (make_complex(*parts) if element.is_complex else parts[0]).reshape(shape)
+
+    def _integers(self, stream: np.random.Generator, count: int, element: Type) -> Array:
+        """All different if there is room, as a scatter's indices may have to be."""
+        if element.width == 1:
+            self.say("booleans true or false at even odds")
+            return stream.integers(0, 2, count, np.int8)
+        self._made_integers = True
+        start, stop = self.integers.start, self.integers.stop
+        self.say(f"integers from {start} to {stop - 1}")
+        if count <= stop - start:
+            return start + stream.permutation(stop - start)[:count]
+        return stream.integers(start, stop, count, np.int8)

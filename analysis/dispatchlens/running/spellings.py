@@ -1,0 +1,191 @@
+"""Values as iree-run-module spells them, and the files that hold them."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from dispatchlens.interpreter.differences import element_text
+from dispatchlens.interpreter.elements import (
+    Array,
+    convert,
+    from_bytes,
+    held_dtype,
+    is_inexact,
+    is_numeric,
+    storage_bits,
+    stored_dtype,
+    to_bytes,
+    to_stored,
+    zeros,
+)
+from dispatchlens.interpreter.errors import RunError
+from dispatchlens.interpreter.literals import parse_numbers, shaped
+from dispatchlens.interpreter.machine import check_shape
+from dispatchlens.ir.types import F32, F64, Shape, Type, complex_type, named_type
+from dispatchlens.running.tensor import Tensor
+
+RANDOM = "random"
+IGNORED = "(ignored)"
+
+_TYPED = re.compile(r"&?((?:\d{1,18}x)*)([a-z][\w<>]*)(?:=(.*))?", re.DOTALL)
+_ELEMENT_NAMES = {"cf32": complex_type(F32), "cf64": complex_type(F64)}
+_ELEMENT_NAMES |= {type.text: type for type in _ELEMENT_NAMES.values()}
+
+
+class RequestError(RunError):
+    """The request is at fault, not the program."""
+
+
+class Unspecified(NamedTuple):
+    """A value that the user leaves to us, perhaps with its shape."""
+
+    shape: Shape | None = None
+
+
+def _npy_arrays(path: str) -> Iterator[Array]:
+    """A file may hold several arrays, one after another."""
+    with open(path, "rb") as file:
+        while file.peek(1):
+            yield np.lib.format.read_array(file, allow_pickle=False)
+
+
+def _expanded(spellings: Sequence[str]) -> Iterator[tuple[str, Array | None]]:
+    """`@file` reads a file's first array, `+file` its next one, and `*file` all that are left."""
+    files: dict[str, Iterator[Array]] = {}
+    for spelling in spellings:
+        mode, path = spelling[:1], spelling[1:]
+        if mode not in ("@", "+", "*"):
+            yield spelling, None
+            continue
+        if mode == "@" or path not in files:
+            files[path] = _npy_arrays(path)
+        try:
+            arrays = list(files[path]) if mode == "*" else [next(files[path])]
+        except (ValueError, StopIteration):
+            raise RequestError(
+                f"{path} holds no further .npy array; raw data is given as `4xf32=@file.bin`"
+            ) from None
+        yield from [(spelling, array) for array in arrays]
+
+
+def read_values(spellings: Sequence[str], types: Sequence[Type], role: str) -> list[Tensor | Unspecified]:
+    """One entry for each type. `role` is `input` or `expected output`."""
+    given = list(_expanded(spellings))
+    if len(given) > len(types):
+        raise RequestError(f"{len(given)} {role}s are given, but there are {len(types)}")
+    found: list[Tensor | Unspecified] = []
+    for position, ((spelling, array), type) in enumerate(zip(given, types, strict=False)):
+        try:
+            values = _parse(spelling.strip(), type) if array is None else from_numpy(array, type.element)
+            if not isinstance(values, Unspecified):
+                check_shape(values, type)
+        except RunError as error:
+            raise RequestError(f"{role} {position}: {error.message}") from None
+        origin = spelling[1:] if array is not None else spelling.partition("=@")[2] or "given"
+        found.append(values if isinstance(values, Unspecified) else Tensor(values, type.element, origin))
+    return found + [Unspecified()] * (len(types) - len(found))
+
+
+def _is_compatible(given: Type, wanted: Type) -> bool:
+    """Signedness is not part of a buffer's layout, and an index may be given in either width."""
+    if wanted.is_index:
+        return given.is_index or (given.is_integer and given.width in (32, 64))
+    return given is wanted or (given.is_integer and wanted.is_integer and given.width == wanted.width)
+
+
+def _parse(spelling: str, type: Type) -> Array | Unspecified:
+    if spelling in (RANDOM, IGNORED):
+        return Unspecified()
+    typed = _TYPED.fullmatch(spelling)
+    element = _ELEMENT_NAMES.get(typed[2], named_type(typed[2])) if typed else None
+    if typed is None or element is None or not is_numeric(element):
+        if type.is_tensor and type.rank:
+            raise RunError(f"`{spelling[:40]}` is not spelled like `4x8xf32=1` or `@file.npy`")
+        return shaped(parse_numbers(spelling, type.element), ())
+    if not _is_compatible(element, type.element):
+        raise RunError(f"it has elements of type {element.text}, but {type.element.text} is needed")
+    shape, text = tuple([int(size) for size in typed[1].split("x")[:-1]]), typed[3] or ""
+    if text == RANDOM:
+        check_shape(zeros(shape, element), type)
+        return Unspecified(shape)
+    if text.startswith("@"):
+        with open(text[1:], "rb") as file:
+            return convert(from_bytes(file.read(), element, prod(shape)), type.element).reshape(shape)
+    return (
+        shaped(convert(parse_numbers(text, element), type.element), shape)
+        if text
+        else zeros(shape, type.element)
+    )
+
+
+def from_numpy(array: Array, element: Type) -> Array:
+    """NumPy saves the floats that it does not know as plain bytes, so those are read by their size."""
+    wanted, given = stored_dtype(element), array.dtype
+    if given.kind == "V" and given.itemsize == wanted.itemsize and not _is_native(element):
+        return array.view(wanted).astype(held_dtype(element))
+    if is_inexact(element):
+        fits = given.newbyteorder("=") == wanted
+    else:
+        fits = given.kind in "iub" and (given.itemsize == wanted.itemsize or element.is_index)
+    if not fits:
+        raise RunError(f"it has elements of type {given.name}, but {element.text} is needed")
+    return array.astype(held_dtype(element), copy=False) if is_inexact(element) else convert(array, element)
+
+
+def _is_native(element: Type) -> bool:
+    return stored_dtype(element).type.__module__ == "numpy" and stored_dtype(element).kind != "O"
+
+
+def has_npy_type(element: Type) -> bool:
+    """Whether IREE reads an .npy file as this very type."""
+    is_whole = element.width in (1, storage_bits(element))
+    return _is_native(element) and is_whole and element.width in (1, 8 * stored_dtype(element).itemsize)
+
+
+def npy_bytes(tensor: Tensor) -> bytes:
+    """Floats that NumPy lacks are saved as their bytes, which `ml_dtypes` can view."""
+    stored = np.asarray(to_stored(tensor.values, tensor.element), order="C")
+    if stored.dtype.kind == "O":
+        raise RequestError(f"an .npy file cannot hold {tensor.element.text}: use a .bin file")
+    buffer = BytesIO()
+    np.save(buffer, stored if _is_native(tensor.element) else stored.view(f"V{stored.itemsize}"))
+    return buffer.getvalue()
+
+
+def write_output(spelling: str, tensor: Tensor) -> str:
+    """Act on `@file` or `+file`, and return the path."""
+    mode, path = {"@": "wb", "+": "ab"}.get(spelling[0]), spelling[1:]
+    if mode is None:
+        raise RequestError(f"an output is `@file`, `+file`, `-` or empty, not `{spelling[:40]}`")
+    data = npy_bytes(tensor) if path.endswith(".npy") else to_bytes(tensor.values, tensor.element)
+    with open(path, mode) as file:
+        file.write(data)
+    return path
+
+
+def full_text(tensor: Tensor) -> str:
+    def nested(values: Array) -> str:
+        if values.ndim > 1:
+            return "".join([f"[{nested(row)}]" for row in values])
+        if tensor.element.is_complex:
+            return " ".join([f"({value.real!s},{value.imag!s})" for value in values.flat])
+        return " ".join([element_text(value, tensor.element) for value in values.flat])
+
+    return f"{tensor.type_text}={nested(tensor.values)}"
+
+
+def write_folder(folder: str, files: dict[str, bytes], overwrite: bool) -> list[str]:
+    """Write nothing at all if a file is in the way."""
+    paths = [os.path.join(folder, name) for name in files]
+    if not overwrite and (taken := next(filter(os.path.lexists, paths), None)):
+        raise RequestError(f"{taken} exists: choose another folder, or overwrite it with --force")
+    os.makedirs(folder, exist_ok=True)
+    for path, data in zip(paths, files.values(), strict=True):
+        with open(path, "wb" if overwrite else "xb") as file:
+            file.write(data)
+    return paths
