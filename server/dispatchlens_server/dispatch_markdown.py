@@ -5,7 +5,8 @@ from typing import Final
 from dispatchlens.dispatch.plan import Dispatch, Plan
 from dispatchlens.document.snapshot import Part
 from dispatchlens.ir.core import Op
-from dispatchlens_server.wording import byte_size, code, plural, prose, quantity
+from dispatchlens.wording import byte_size, plural, quantity
+from dispatchlens_server.wording import code, prose
 
 _MOST_DESCRIBED: Final = 3
 _MOST_MEMBERS: Final = 12

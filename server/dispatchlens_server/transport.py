@@ -25,7 +25,8 @@ def serve_stdio(server: Server) -> int:
     output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     server.protocol.set_writer(StdoutWriter(output))
-    logging.basicConfig(level=logging.ERROR)
+    # pygls logs a traceback for every refusal. Real faults reach `report_server_error`.
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()
     try:

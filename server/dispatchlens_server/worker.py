@@ -11,9 +11,9 @@ from dispatchlens.ir.interning import interned_count, release_unused
 T = TypeVar("T")
 
 _IDLE_SECONDS: Final = 0.5
-# Counts of objects made since the last collection. A large model's analysis makes some 300,000.
+# Counts of objects made since the last collection.
 _WORTH_COLLECTING: Final = 20_000
-_MUST_COLLECT: Final = 1_500_000
+_MUST_COLLECT: Final = 600_000
 _INTERNED_SLACK: Final = 20_000
 
 
@@ -52,7 +52,7 @@ class Worker:
 
     def _collect(self) -> None:
         garbage = gc.get_count()[0]
-        if garbage < (_MUST_COLLECT if self._running else _WORTH_COLLECTING):
+        if garbage < (4 * _MUST_COLLECT if self._running else _WORTH_COLLECTING):
             return
         gc.collect()
         if not self._running and interned_count() > 2 * self._interned + _INTERNED_SLACK:

@@ -52,6 +52,7 @@ class Part:
         self.settings = settings
         self._previous = analysis  # Perhaps of another text.
         self._analysis: Analysis | None = None
+        self._diagnostics: dict[Plan | None, list[Diagnostic]] = {}
 
     @property
     def analysis(self) -> Analysis:
@@ -68,6 +69,7 @@ class Part:
     def forget(self) -> None:
         """Free what is known of this part. It is worked out again if it is needed."""
         self._analysis = self._previous = None
+        self._diagnostics = {}
 
     @property
     def source(self) -> Source:
@@ -118,7 +120,17 @@ class Part:
 
     def diagnostics(self, plan: Plan | None = None) -> list[Diagnostic]:
         """Those that need no passes, and with `plan` the others too. In the order of the text."""
-        return sorted(self.errors())
+        from dispatchlens.lints.run import lint  # `dispatches` does not need them.
+
+        known = self._diagnostics.get(plan)
+        if known is None:
+            known = self._diagnostics[plan] = sorted(self.errors() + self._flag_faults() + lint(self, plan))
+        return known
+
+    def _flag_faults(self) -> list[Diagnostic]:
+        from dispatchlens.document.flags import comment_diagnostics
+
+        return comment_diagnostics(self.source.data) if self.start == 0 else []
 
 
 def _resources(part: Part) -> dict[str, str]:

@@ -62,7 +62,7 @@ class Text:
     def position(self, offset: int, encoding: str = UTF32) -> Position:
         line = self.lines.line_of(offset)
         start = self.lines.starts[line]
-        column = _width(self.data[start:offset], encoding)
+        column = width(self.data[start:offset], encoding)
         if self.skips:
             column += sum([skip.hidden for skip in self._skips_in(start, offset) if skip.end <= offset])
         return line, column
@@ -107,18 +107,18 @@ class Text:
         line, column = position
         start, end = self.line_span(line)
         for skip in self._skips_in(start, end):
-            gap = _width(self.data[start : skip.start], encoding)
+            gap = width(self.data[start : skip.start], encoding)
             if column <= gap:
                 break
             column -= gap
-            width = skip.end - skip.start + skip.hidden
-            if column < width:
+            length = skip.end - skip.start + skip.hidden
+            if column < length:
                 return skip.start, column
-            start, column = skip.end, column - width
+            start, column = skip.end, column - length
         return start + _length(self.data[start:end], column, encoding), 0
 
 
-def _width(data: bytes, encoding: str) -> int:
+def width(data: bytes, encoding: str) -> int:
     if encoding == UTF8 or data.isascii():
         return len(data)
     characters = len(data.translate(None, _CONTINUATIONS))
@@ -129,7 +129,7 @@ def _length(line: bytes, column: int, encoding: str) -> int:
     """How many bytes the first `column` units take. Part of a character counts as all of it."""
     if line.isascii():
         return min(column, len(line))
-    length = bisect_left(range(len(line)), column, key=lambda end: _width(line[:end], encoding))
+    length = bisect_left(range(len(line)), column, key=lambda end: width(line[:end], encoding))
     while length < len(line) and line[length] in _CONTINUATIONS:
         length += 1
     return length

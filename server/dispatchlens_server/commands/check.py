@@ -6,8 +6,10 @@ from typing import Final
 from dispatchlens.diagnostic import ERROR, WARNING, Diagnostic
 from dispatchlens.document.snapshot import Part, Snapshot
 from dispatchlens.document.text import decode
+from dispatchlens.lints.run import needs_plan
+from dispatchlens.lints.settings import SettingError, parse_severities
 from dispatchlens_server.commands.batch import Report, collect_if_due, expand_folders, report_files
-from dispatchlens_server.commands.common import FINDINGS, add_json, json_line, printable
+from dispatchlens_server.commands.common import FINDINGS, UsageError, add_json, json_line, printable
 
 _SHOWN_AROUND: Final = 60  # Characters of a long line, on each side of the caret.
 
@@ -15,16 +17,30 @@ _SHOWN_AROUND: Final = 60  # Characters of a long line, on each side of the care
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
     add_json(parser)
+    parser.add_argument(
+        "--lint",
+        action="append",
+        default=[],
+        metavar="CODE=LEVEL",
+        help="set a lint's severity, or turn it `off`",
+    )
 
 
 def run(arguments: Namespace) -> int:
+    try:
+        arguments.severities = parse_severities(dict([each.partition("=")[::2] for each in arguments.lint]))
+    except SettingError as error:
+        raise UsageError(str(error)) from None
     return report_files(expand_folders(arguments.files), report, arguments)
 
 
 def report(path: str, snapshot: Snapshot, arguments: Namespace) -> Report:
     found: list[tuple[Part, Diagnostic]] = []
+    planned = set(snapshot.main_parts)
     for part in snapshot.parts:
-        found += [(part, each) for each in part.diagnostics()]
+        # Slow copies and their like are not worth the passes' time in a broken module, or all over a dump.
+        is_planned = needs_plan(part) and not part.errors() and part in planned
+        found += [(part, each) for each in part.diagnostics(part.plan() if is_planned else None)]
         part.forget()
         collect_if_due()
     status = FINDINGS if any(each.severity in (ERROR, WARNING) for _, each in found) else 0

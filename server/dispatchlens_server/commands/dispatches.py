@@ -10,9 +10,10 @@ from dispatchlens.document.placing import op_at
 from dispatchlens.document.snapshot import Part, Snapshot
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import FUNCTION
+from dispatchlens.wording import byte_size, plural, quantity
 from dispatchlens_server.commands.batch import Report, collect_if_due, report_files
 from dispatchlens_server.commands.common import FINDINGS, add_files, json_line, part_at_line, printable
-from dispatchlens_server.wording import byte_size, plan_totals, plural, quantity, table
+from dispatchlens_server.wording import plan_totals, table
 
 
 def configure(parser: ArgumentParser) -> None:

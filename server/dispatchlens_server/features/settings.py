@@ -6,6 +6,7 @@ from typing import Final
 from lsprotocol import types
 
 from dispatchlens.document.snapshot import Settings, Snapshot
+from dispatchlens.lints.settings import SettingError, parse_severities
 from dispatchlens_server.server import Server
 
 SECTION: Final = "dispatchlens"
@@ -49,7 +50,7 @@ def _apply(server: Server, section: object) -> None:
     if not isinstance(section, dict) or section == server.settings:
         return
     server.settings = section
-    server.analysis_settings = Settings((*server.flags, *_compiler_flags(server)))
+    server.analysis_settings = Settings((*server.flags, *_compiler_flags(server)), (), _severities(server))
     for listener in server.on_settings:
         server.guarded(listener)
     for view in list(server.views.values()):
@@ -58,6 +59,17 @@ def _apply(server: Server, section: object) -> None:
         )
     if server.views:
         server.refresh()
+
+
+def _severities(server: Server) -> dict[str, str]:
+    value = server.settings.get("lints") or {}
+    try:
+        if not isinstance(value, dict):
+            raise SettingError("it must map codes to levels")
+        return parse_severities(value)
+    except SettingError as error:
+        server.tell(f"the setting `dispatchlens.lints` is ignored: {error}")
+        return {}
 
 
 def _compiler_flags(server: Server) -> list[str]:
