@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from dispatchlens.dispatch.verdicts import Verdict
-from dispatchlens.ir.core import Op
+from dispatchlens.ir.core import Op, Region
 
 
 class Cost(NamedTuple):
@@ -13,6 +13,20 @@ class Cost(NamedTuple):
     flops: int
     bytes_read: int
     bytes_written: int
+
+
+class Identity:
+    """What two kernels have in common when IREE merges their executables."""
+
+    def __init__(self, parts: tuple[object, ...]) -> None:
+        self._parts = parts
+        self._hash = hash(parts)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Identity) and self._parts == other._parts
 
 
 class Kernel:
@@ -23,6 +37,9 @@ class Kernel:
         self.summary = summary  # Such as `matmul_8x8x8_f32`. Empty if nothing names it.
         self.naming_op = naming_op  # The op inside `function` that the summary describes.
         self.naming_cost = naming_cost
+        self.count_region = Region()  # Turns the launch's workload into a workgroup count.
+        self.takes_indices_as_workload = False  # True for IREE's default count.
+        self.identity = Identity((function,))
 
 
 class Dispatch:

@@ -41,7 +41,7 @@ def _dominating_twin(rewriter: Rewriter, op: Op) -> Op | None:
 
 def _merge(rewriter: Rewriter, kept: Op, dropped: Op, pending: list[Op]) -> None:
     pending += dropped.users()
-    if kept.kind.is_structured and kept.payload.body.ops:  # Fills are merged by the hundred.
+    if kept.operands and kept.operands[0].type.is_tensor:  # Not fills, which merge by the hundred.
         kept.origins = merged_origins(kept.origins, dropped.origins)
     rewriter.replace(dropped, kept.results)
     rewriter.notice(kept)

@@ -7,16 +7,18 @@ fusions happens.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Final
+from typing import Final, Generic, TypeVar
 
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import OpKind
 from dispatchlens.ir.rewriter import Rewriter
 
-Rule = Callable[[Rewriter, Op], bool]
+R = TypeVar("R", bound=Rewriter)
+
+Rule = Callable[[R, Op], bool]
 """Rewrites an op and returns True, or changes nothing and returns False."""
 
-Entry = tuple[OpKind | Iterable[OpKind] | int, Rule]
+Entry = tuple[OpKind | Iterable[OpKind] | int, Rule[R]]
 """A rule and the ops that it is for: kinds, or a trait."""
 
 _MOST_ROUNDS: Final = 10
@@ -27,17 +29,17 @@ class RewriteLoopError(Exception):
     """Rules keep undoing each other."""
 
 
-class RuleSet:
+class RuleSet(Generic[R]):
     """Rules in the order in which they are tried."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry[R]]) -> None:
         self.entries = list(entries)
-        self._by_kind: dict[OpKind, list[Rule]] = {}
+        self._by_kind: dict[OpKind, list[Rule[R]]] = {}
 
-    def __add__(self, other: RuleSet) -> RuleSet:
+    def __add__(self, other: RuleSet[R]) -> RuleSet[R]:
         return RuleSet(self.entries + other.entries)
 
-    def rules_for(self, kind: OpKind) -> list[Rule]:
+    def rules_for(self, kind: OpKind) -> list[Rule[R]]:
         rules = self._by_kind.get(kind)
         if rules is None:
             rules = [rule for roots, rule in self.entries if _selects(roots, kind)]
@@ -52,7 +54,7 @@ def _selects(roots: OpKind | Iterable[OpKind] | int, kind: OpKind) -> bool:
     return roots is kind if isinstance(roots, OpKind) else kind in roots
 
 
-def drain(rewriter: Rewriter, rules: RuleSet, ops: list[Op]) -> bool:
+def drain(rewriter: R, rules: RuleSet[R], ops: list[Op]) -> bool:
     """Visit `ops` from the last, and whatever their rewrites touch. Return whether a rule applied."""
     worklist = rewriter.worklist
     for op in ops:
@@ -86,7 +88,7 @@ def drain(rewriter: Rewriter, rules: RuleSet, ops: list[Op]) -> bool:
     return any_applied
 
 
-def apply_greedily(rewriter: Rewriter, rules: RuleSet, top_down: bool = False) -> None:
+def apply_greedily(rewriter: R, rules: RuleSet[R], top_down: bool = False) -> None:
     for _ in range(_MOST_ROUNDS):
         ops = rewriter.ops(parents_first=top_down)
         if top_down:

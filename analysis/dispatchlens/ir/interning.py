@@ -6,9 +6,11 @@ model repeats few of them many times, so a pure function of them is nearly alway
 
 import sys
 from functools import lru_cache
-from typing import Any, Final
+from typing import Any, Final, Generic, TypeVar
 
-memoized: Final = lru_cache(maxsize=8192)
+_MOST_ENTRIES: Final = 8192
+
+memoized: Final = lru_cache(maxsize=_MOST_ENTRIES)
 
 _TABLES: Final[list[dict[Any, Any]]] = []
 
@@ -32,3 +34,23 @@ def release_unused() -> None:
         for key in list(table):
             if sys.getrefcount(table[key]) <= unreferenced:
                 del table[key]
+
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class BoundedCache(Generic[K, V]):
+    """For results that are found by a key but computed from more than the key. It starts afresh when full."""
+
+    def __init__(self) -> None:
+        self._entries: dict[K, V] = {}
+
+    def get(self, key: K) -> V | None:
+        return self._entries.get(key)
+
+    def put(self, key: K, value: V) -> V:
+        if len(self._entries) >= _MOST_ENTRIES:
+            self._entries = {}
+        self._entries[key] = value
+        return value

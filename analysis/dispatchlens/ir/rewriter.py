@@ -65,6 +65,12 @@ class Rewriter:
         self.insert_before(op)
         self.origins = op.origins
 
+    def insertion_point(self) -> tuple[Block, Op | None]:
+        return self._block, self._before
+
+    def restore_insertion_point(self, point: tuple[Block, Op | None]) -> None:
+        self._block, self._before = point
+
     def insert_before(self, op: Op) -> None:
         assert op.block is not None
         self._block, self._before = op.block, op
@@ -152,11 +158,16 @@ class Rewriter:
             and self._shared.get((op.kind, op.results[0].type, op.attrs)) is op
         )
 
-    def drop_unused_shared(self) -> None:
+    def tidy_shared(self) -> None:
+        """Drop the unused shared ops and put the rest in order of use, so that equal code looks equal."""
+        entry = self.region.blocks[0]
+        used = {each.op: None for op in self.ops() for each in op.operands if self.is_shared(each.op)}
         for key, op in list(self._shared.items()):
-            if op.is_unused:
+            entry.remove(op)
+            if op not in used:
                 del self._shared[key]
-                self.region.blocks[0].remove(op)
+        for op in reversed(list(used)):
+            entry.insert(op, entry.first)
 
     def clone(self, op: Op, mapping: ValueMap | None = None) -> Op:
         copy = self.insert(clone_op(op, {} if mapping is None else mapping))
@@ -186,6 +197,19 @@ class Rewriter:
         self.notice(op)
         for value in old:
             self._released(value)
+
+    def remove_operand(self, op: Op, position: int) -> None:
+        self.update(op, op.operands[:position] + op.operands[position + 1 :], op.payload)
+
+    def remove_result(self, op: Op, position: int) -> None:
+        del op.results[position]
+        for index, result in enumerate(op.results):
+            result.index = index
+        self.notice(op)
+
+    def absorb(self, op: Op) -> None:
+        """Let the ops created from now on stand for `op` as well."""
+        self.origins = merged_origins(self.origins, op.origins)
 
     def replace_uses(self, old: Value, new: Value, spare: Op | None = None) -> None:
         """Make every user of `old`, other than `spare`, use `new`."""

@@ -1,0 +1,119 @@
+"""The canonical forms of ops with regions, and of IREE's own ops."""
+
+from typing import Final
+
+from dispatchlens.dialects import arith, flow, hal, scf, util
+from dispatchlens.ir.attributes import Elements, Number
+from dispatchlens.ir.core import Block, Op, Value
+from dispatchlens.ir.driver import RuleSet
+from dispatchlens.passes.support.builder import BARRIERS, Builder
+from dispatchlens.passes.support.dispatch_regions import drop_unused_results
+
+
+def _inline_block(builder: Builder, op: Op, block: Block, arguments: list[Value]) -> None:
+    for argument, value in zip(block.args, arguments, strict=True):
+        builder.replace_uses(argument, value)
+    for inner in block.ops()[:-1]:
+        builder.move(inner)
+    builder.replace(op, list(block.terminator.operands))
+
+
+def _decide_if(builder: Builder, op: Op) -> bool:
+    condition = arith.constant_integer(op.operands[0])
+    if condition is None:
+        return False
+    blocks = op.regions[0 if condition else 1].blocks
+    if blocks:
+        _inline_block(builder, op, blocks[0], [])
+    else:
+        builder.erase(op)
+    return True
+
+
+def _unroll_trivial_loop(builder: Builder, op: Op) -> bool:
+    lower, upper, step = [arith.constant_integer(bound) for bound in op.operands[:3]]
+    if lower is None or upper is None or step is None or upper - lower > step:
+        return False
+    if upper <= lower:
+        builder.replace(op, op.operands[3:])
+    else:
+        _inline_block(builder, op, op.entry, [op.operands[0], *op.operands[3:]])
+    return True
+
+
+def _drop_idle_carried_values(builder: Builder, op: Op) -> bool:
+    """A loop need not carry a value that never changes, or that nothing reads."""
+    block = op.entry
+    for result in op.results:
+        position = result.index
+        argument, initial, yielded = (
+            block.args[position + 1],
+            op.operands[position + 3],
+            block.terminator.operands[position],
+        )
+        if yielded is argument or yielded is initial or not (argument.use_count or result.use_count):
+            builder.replace_uses(argument, initial)
+            builder.replace_uses(result, initial)
+            block.erase_argument(position + 1)
+            builder.remove_operand(op, position + 3)
+            builder.remove_operand(block.terminator, position)
+            builder.remove_result(op, position)
+            return True
+    return False
+
+
+def _drop_unused_branch_results(builder: Builder, op: Op) -> bool:
+    for result in op.results:
+        yields = [region.blocks[0].terminator for region in op.regions]
+        passed = {each.operands[result.index] for each in yields}
+        if len(passed) == 1:
+            builder.replace_uses(result, passed.pop())
+        if not result.use_count:
+            for each in yields:
+                builder.remove_operand(each, result.index)
+            builder.remove_result(op, result.index)
+            return True
+    return False
+
+
+def _merge_barriers(builder: Builder, op: Op) -> bool:
+    if op.operands[0].op.kind is op.kind:
+        builder.replace(op, [op.operands[0]])
+    return op.block is None
+
+
+def _expand_unfoldable_constant(builder: Builder, op: Op) -> bool:
+    value = op.attrs.get("value")
+    if isinstance(value, Number | Elements):
+        builder.replace(
+            op, builder.create(util.OPTIMIZATION_BARRIER, [builder.constant(value)], [value.type]).results
+        )
+    return op.block is None
+
+
+def _fold_flow_constant(builder: Builder, op: Op) -> bool:
+    value = op.attrs.get("value")
+    if isinstance(value, Elements) and value.keyword == "dense":
+        builder.replace(op, [builder.constant(value)])
+    return op.block is None
+
+
+def _fold_import_of_export(builder: Builder, op: Op) -> bool:
+    inner = op.operands[0].op
+    is_inverse = inner.kind is not op.kind and inner.kind in (hal.TENSOR_IMPORT, hal.TENSOR_EXPORT)
+    if is_inverse and inner.operands[0].type is op.result.type and len(op.operands + inner.operands) == 2:
+        builder.replace(op, [inner.operands[0]])
+    return op.block is None
+
+
+REGION_RULES: Final[RuleSet[Builder]] = RuleSet([
+    (scf.IF, _decide_if),
+    (scf.IF, _drop_unused_branch_results),
+    (scf.FOR, _unroll_trivial_loop),
+    (scf.FOR, _drop_idle_carried_values),
+    (flow.REGION, drop_unused_results),
+    (BARRIERS, _merge_barriers),
+    (util.UNFOLDABLE_CONSTANT, _expand_unfoldable_constant),
+    (flow.TENSOR_CONSTANT, _fold_flow_constant),
+    (hal.TENSOR_IMPORT, _fold_import_of_export),
+])  # fmt: skip

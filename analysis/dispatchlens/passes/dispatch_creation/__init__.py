@@ -1,0 +1,1 @@
+"""The passes of IREE's DispatchCreation phase."""

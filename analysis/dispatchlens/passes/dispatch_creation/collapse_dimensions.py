@@ -1,0 +1,123 @@
+"""Merging neighbouring loops inside each dispatch. The reshapes that this takes end up outside, and are free."""
+
+from typing import Final
+
+from dispatchlens.dialects import flow, tensor
+from dispatchlens.ir.core import Op
+from dispatchlens.ir.driver import RuleSet, drain
+from dispatchlens.ir.interning import BoundedCache
+from dispatchlens.ir.structure import StructureKey, structure_key
+from dispatchlens.passes.canonical.cleanup import FOLDS
+from dispatchlens.passes.canonical.reshapes import RESHAPES
+from dispatchlens.passes.canonical.structured import FILL_RULES
+from dispatchlens.passes.dispatch_creation.cloning_rules import shared_operands
+from dispatchlens.passes.dispatch_creation.collapsible_loops import collapsible_loops
+from dispatchlens.passes.support.builder import Builder
+from dispatchlens.passes.support.dispatch_regions import is_inside, set_result_sizes
+from dispatchlens.passes.support.groups import Groups, groups_of
+from dispatchlens.passes.support.loops import collapse_loops
+from dispatchlens.passes.support.windows import Size, dense_window, permuted, window_of
+
+_TIDYING: Final[RuleSet[Builder]] = FOLDS + FILL_RULES
+_DECISIONS: Final[BoundedCache[StructureKey, list[tuple[int, Groups]]]] = BoundedCache()
+
+
+def _collapse_slice(builder: Builder, op: Op, merged: Groups) -> None:
+    source, window = op.operands[0], window_of(op)
+    taken = {each for run in merged for each in run}
+    groups = tuple(sorted([*merged, *[(each,) for each in range(source.type.rank) if each not in taken]]))
+    builder.at(op)
+    offsets: list[Size] = []
+    for group in groups:
+        offset: Size = 0
+        for each in group:
+            offset = builder.add(builder.multiply(offset, builder.size(source, each)), window.offsets[each])
+        offsets.append(offset)
+    sizes = tuple([builder.product(permuted(window.sizes, group)) for group in groups])
+    sliced = builder.extract_slice(builder.collapse(source, groups), dense_window(tuple(offsets), sizes))
+    builder.replace(op, [builder.expand_to(sliced, groups, op.result.type, window.sizes)])
+
+
+def _is_size_arithmetic(op: Op) -> bool:
+    return op.kind is tensor.DIM or (
+        op.kind.dialect == "arith" and bool(op.results) and op.results[0].type.is_index
+    )
+
+
+def _hoist_input_reshapes(builder: Builder, region: Op) -> None:
+    builder.insert_before(region)
+    for op in region.entry.ops():
+        if (op.kind in RESHAPES or _is_size_arithmetic(op)) and not any(
+            is_inside(each.op, region) for each in op.operands
+        ):
+            builder.move(op)
+
+
+def _sink_output_reshapes(builder: Builder, region: Op) -> None:
+    terminator = region.entry.terminator
+    if not any(value.op.kind is tensor.EXPAND_SHAPE for value in terminator.operands):
+        return
+    builder.insert_before(region)
+    all_sizes = [builder.sizes(result) for result in region.results]
+    dynamic = []
+    for result in region.results:
+        expand, sizes, type = terminator.operands[result.index].op, all_sizes[result.index], result.type
+        if expand.kind is tensor.EXPAND_SHAPE:
+            users, groups = result.uses(), groups_of(expand)
+            builder.set_operand(terminator, result.index, expand.operands[0])
+            result.type = expand.operands[0].type
+            builder.insert_after(region)
+            expanded = builder.expand_to(result, groups, type, sizes)
+            for user, position in users:
+                user.set_operand(position, expanded)
+            builder.erase_if_dead(expand)
+            builder.insert_before(region)
+            sizes = (
+                ()
+                if result.type.is_static
+                else tuple([builder.product(permuted(sizes, group)) for group in groups])
+            )
+        dynamic += [
+            builder.index(size) for size, static in zip(sizes, result.type.shape, strict=False) if static < 0
+        ]
+    if dynamic:
+        set_result_sizes(region, dynamic)
+
+
+def _decide(builder: Builder, region: Op, ops: list[Op]) -> list[tuple[int, Groups]]:
+    if not all(result.type.is_static for op in ops for result in op.results):
+        return [(ops.index(op), runs) for op, runs in collapsible_loops(builder, region).items()]
+    structure, outer = structure_key(region.regions[0])
+    key = (*structure, *shared_operands(builder, outer))
+    found = _DECISIONS.get(key)
+    if found is None:
+        found = _DECISIONS.put(
+            key, [(ops.index(op), runs) for op, runs in collapsible_loops(builder, region).items()]
+        )
+    return found
+
+
+def _collapse_region(builder: Builder, region: Op) -> None:
+    _hoist_input_reshapes(builder, region)
+    _sink_output_reshapes(builder, region)
+    ops = region.entry.ops()
+    decisions = _decide(builder, region, ops)
+    for position, runs in decisions:
+        if ops[position].kind is tensor.EXTRACT_SLICE:
+            _collapse_slice(builder, ops[position], runs)
+        else:
+            collapse_loops(builder, ops[position], runs)
+    if decisions:
+        _hoist_input_reshapes(builder, region)
+        _sink_output_reshapes(builder, region)
+        drain(
+            builder,
+            _TIDYING,
+            [op for op in region.entry.ops() if op.kind in RESHAPES or op.kind is tensor.EMPTY],
+        )
+
+
+def collapse_dimensions(builder: Builder) -> None:
+    for region in builder.ops_of(flow.REGION):
+        if len(region.regions[0].blocks) == 1:
+            _collapse_region(builder, region)

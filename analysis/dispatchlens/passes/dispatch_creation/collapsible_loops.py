@@ -1,0 +1,179 @@
+"""Working out which loops of a dispatch's ops can merge, such that all its ops still agree."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from dispatchlens.dialects import arith, linalg, tensor
+from dispatchlens.ir.affine import AffineMap, identity_map, projection
+from dispatchlens.ir.core import Op, Value
+from dispatchlens.passes.dispatch_creation.cloning_rules import is_clonable
+from dispatchlens.passes.dispatch_creation.loop_nests import LoopNest, loop_nest
+from dispatchlens.passes.support.attention import ATTENTIONS
+from dispatchlens.passes.support.builder import Builder
+from dispatchlens.passes.support.dispatch_regions import is_inside
+from dispatchlens.passes.support.drafts import ops_within, uses_indices
+from dispatchlens.passes.support.facts import facts
+from dispatchlens.passes.support.groups import Groups
+from dispatchlens.passes.support.motion import backward_slice
+from dispatchlens.passes.support.windows import kept_dims, window_of
+
+_MOST_ROUNDS: Final = 10
+
+
+def _is_eligible(op: Op) -> bool:
+    if op.kind is not linalg.GENERIC:
+        return op.kind in (linalg.FILL, tensor.EMPTY, tensor.EXTRACT_SLICE, *ATTENTIONS)
+    body = op.payload.body
+    extracts = [inner for inner in ops_within(body) if inner.kind is tensor.EXTRACT]
+    selects = any(user.kind is arith.SELECT for extract in extracts for user in extract.result.users)
+    if op.payload.input_count == 0 and uses_indices(body) and selects:
+        return False
+    return facts(op).maps_are_projections and all(operand.type.encoding is None for operand in op.operands)
+
+
+def _adjacent_loops(nest: LoopNest) -> list[list[int]]:
+    """The runs of loops of one type that are neighbours, in the same order, wherever they appear."""
+    all_dims = [each.dims for each in nest.maps if each is not None]
+
+    def can_join(first: int, second: int) -> bool:
+        return (first in nest.reductions) == (second in nest.reductions) and all(
+            (first in dims and dims[dims.index(first) + 1 :][:1] == (second,))
+            or not (first in dims or second in dims)
+            for dims in all_dims
+        )
+
+    runs: list[list[int]] = []
+    seen: set[int] = set()
+    for dims in all_dims:
+        for position, loop in enumerate(dims):
+            if loop not in seen:
+                if (
+                    position
+                    and runs
+                    and runs[-1][-1] == dims[position - 1]
+                    and can_join(dims[position - 1], loop)
+                ):
+                    runs[-1].append(loop)
+                else:
+                    runs.append([loop])
+            seen.add(loop)
+    return [run for run in runs if len(run) > 1]
+
+
+def _contiguous_dims(builder: Builder, op: Op) -> list[list[int]]:
+    """The runs of a slice's dimensions that it cuts as one: unit sizes, then any size, then whole ones."""
+    source, window = op.operands[0], window_of(op)
+    rank = source.type.rank
+    if not window.has_unit_strides or op.result.type.rank != rank:
+        return [[each] for each in range(rank)]
+    runs: list[list[int]] = []
+    position = 0
+    while position < rank:
+        start = position
+        while position < rank and window.sizes[position] == 1:
+            position += 1
+        position = min(position + 1, rank)
+        while (
+            position < rank
+            and window.offsets[position] == 0
+            and window.sizes[position] == builder.size(source, position)
+        ):
+            position += 1
+        runs.append(list(range(start, position)))
+    return runs
+
+
+class _Loops:
+    """One op's maps, and the runs of its loops that may still merge."""
+
+    def __init__(self, builder: Builder, op: Op) -> None:
+        nest = loop_nest(op)
+        self.operand_maps: list[AffineMap | None]
+        self.result_maps: list[AffineMap | None]
+        if nest is not None:
+            self.runs = _adjacent_loops(nest)
+            self.operand_maps, self.result_maps = list(nest.maps), list(nest.maps[nest.input_count :])
+        elif op.kind is tensor.EMPTY:
+            rank = op.result.type.rank
+            self.runs = [list(range(rank))]
+            self.operand_maps, self.result_maps = [], [identity_map(rank)]
+        else:
+            rank = op.operands[0].type.rank
+            self.runs = _contiguous_dims(builder, op)
+            kept = tuple(kept_dims(window_of(op).sizes, op.result.type.shape))
+            self.operand_maps, self.result_maps = [identity_map(rank)], [projection(rank, kept)]
+
+    def operand_dims(self, position: int) -> tuple[int, ...]:
+        found = self.operand_maps[position] if position < len(self.operand_maps) else None
+        return () if found is None else found.dims
+
+    def result_dims(self, number: int) -> tuple[int, ...]:
+        found = self.result_maps[number]
+        return () if found is None else found.dims
+
+    def agree_with(self, dims: tuple[int, ...], other: _Loops | None, other_dims: tuple[int, ...]) -> bool:
+        """Split the runs wherever the op on the other side of a tensor, if it can merge at all, splits it."""
+        theirs = {loop: number for number, run in enumerate(other.runs if other else []) for loop in run}
+        labels = {
+            loop: theirs.get(other_dims[position], -1) if other else -1 for position, loop in enumerate(dims)
+        }
+        runs: list[list[int]] = []
+        is_split = False
+        for run in self.runs:
+            current: list[int] = []
+            label = None
+            for loop in run:
+                own = labels.get(loop)
+                if own == -1 or (own is not None and label is not None and own != label):
+                    is_split = True
+                    runs.append(current)
+                    current, label = [], None
+                if own != -1:
+                    current.append(loop)
+                    label = own if own is not None else label
+            runs.append(current)
+        if is_split:
+            self.runs = [run for run in runs if len(run) > 1]
+        return is_split
+
+
+def collapsible_loops(builder: Builder, region: Op) -> dict[Op, Groups]:
+    """For each op of the region that has some, the runs of loops to merge."""
+
+    def is_local(op: Op) -> bool:
+        return is_inside(op, region) or (builder.is_shared(op) and is_clonable(op, False))
+
+    def inner_uses(value: Value) -> list[tuple[Op, int]]:
+        return [(op, position) for op in inside for position, each in enumerate(op.operands) if each is value]
+
+    inside = region.entry.ops()[:-1]
+    ops = backward_slice(region.entry.terminator.operands, lambda op: is_local(op) and _is_eligible(op))
+    loops = {op: _Loops(builder, op) for op in ops}
+    for _ in range(_MOST_ROUNDS):
+        changed = False
+        for op in reversed(ops):
+            for result in op.results:
+                for user, position in inner_uses(result):
+                    is_captured = position >= len(user.operands) - len(user.captures)
+                    other = None if is_captured else loops.get(user)
+                    changed |= loops[op].agree_with(
+                        loops[op].result_dims(result.index),
+                        other,
+                        other.operand_dims(position) if other else (),
+                    )
+        for op in ops:
+            for position, operand in enumerate(op.operands):
+                if operand.op.block is not None and is_local(operand.op):
+                    other = loops.get(operand.op)
+                    changed |= loops[op].agree_with(
+                        loops[op].operand_dims(position),
+                        other,
+                        other.result_dims(operand.index) if other else (),
+                    )
+        if not changed:
+            merged = {
+                op: tuple([tuple(run) for run in each.runs if len(run) > 1]) for op, each in loops.items()
+            }
+            return {op: runs for op, runs in merged.items() if runs and op.kind is not tensor.EMPTY}
+    return {}

@@ -1,0 +1,99 @@
+"""Why an op does or does not join a dispatch that is being formed."""
+
+from typing import Final
+
+from dispatchlens.dispatch.verdicts import CLONED, MOVED, REFUSED, Reason
+
+AGGRESSIVE: Final = ("--iree-dispatch-creation-enable-aggressive-fusion", "--iree-opt-level=O3")
+_RESHAPING: Final = (
+    "--iree-opt-level=O3",
+    "--iree-opt-generalize-matmul",
+    "--iree-dispatch-creation-enable-aggressive-reshape-movement",
+)
+
+
+def _refusal(text: str, flags: tuple[str, ...] = ()) -> Reason:
+    return Reason(REFUSED, text, flags)
+
+
+TILED_TOGETHER: Final = Reason(
+    MOVED, "{consumer} can run on each tile of {producer} as soon as that tile is computed"
+)
+PADDED_IN_PLACE: Final = Reason(
+    MOVED, "{producer} writes straight into the padded tensor that {consumer} makes"
+)
+RELAID_IN_PLACE: Final = Reason(
+    MOVED, "{producer} and {consumer} run together, as one of them only changes the layout"
+)
+PAD_FUSED: Final = Reason(MOVED, "pad fusion is on, so {producer} and {consumer} run together")
+CHEAP: Final = Reason(CLONED, "{producer} is cheap, so each dispatch that uses it gets its own copy")
+
+SEVERAL_USERS: Final = _refusal(
+    "{producer} is also used by {other}, and a result with two users is not fused unless aggressive fusion is on",
+    AGGRESSIVE,
+)
+OWN_DISPATCH: Final = _refusal(
+    "{consumer} anchors a dispatch of its own, and a dispatch has only one anchor", AGGRESSIVE
+)
+TAKEN: Final = _refusal("{consumer} has already joined the dispatch of {other}", AGGRESSIVE)
+RESHAPED: Final = _refusal(
+    "a reshape lies between {producer} and {consumer}, and IREE could not move it out of the way", _RESHAPING
+)
+SLICED: Final = _refusal("{consumer} reads only a slice of {producer}, so their tiles do not line up")
+NESTED: Final = _refusal("{consumer} is inside a loop or branch that {producer} is outside of")
+BARRIER: Final = _refusal("{consumer} is a barrier, which nothing fuses across")
+NOT_TENSOR_WORK: Final = _refusal("{consumer} is not an op that runs inside a dispatch")
+CYCLE: Final = _refusal(
+    "{consumer} also needs {producer} by way of another dispatch, which would have to run in between"
+)
+CONSUMER_IS_CLONED: Final = _refusal(
+    "{consumer} only widens or gathers, so it is copied into its users' dispatches and the narrow tensor is the one stored"
+)
+COPY_OUT: Final = _refusal(
+    "{consumer} copies {producer} into a larger tensor, which fuses only when that tensor is a fresh fill and "
+    "the copy is the only user",
+    ("--iree-opt-outer-dim-concat",),
+)
+PAD_APART: Final = _refusal(
+    "a pad is not fused with its producer",
+    ("--iree-dispatch-creation-enable-fuse-padding-into-linalg-producer-ops",),
+)
+LAYOUT_MISMATCH: Final = _refusal(
+    "the tiled layout between {producer} and {consumer} does not line up with their loops"
+)
+TILED_MATMUL: Final = _refusal("{producer} is a data-tiled matmul, which keeps a dispatch to itself")
+UNTILEABLE: Final = _refusal(
+    "{producer} and {consumer} cannot share tiles, as one of them, like a sort or a scan, has no indexing maps"
+)
+CONSUMER_REDUCES: Final = _refusal(
+    "{consumer} reduces over {producer}, so it needs more than one tile of it at a time"
+)
+GATHERED_FROM: Final = _refusal(
+    "{consumer} reads {producer} at computed indices, so all of it must be stored first"
+)
+LOOPS_DIFFER: Final = _refusal(
+    "the loops of {producer} and {consumer} do not line up with the anchor's outer parallel loops"
+)
+TOO_MANY_TENSORS: Final = _refusal(
+    "with both {producer} and {consumer}, the dispatch would touch more than 16 tensors"
+)
+MORE_LOOPS: Final = _refusal(
+    "{consumer} has more loops than {producer}: it broadcasts the result, and fusing would repeat the work",
+    AGGRESSIVE,
+)
+NOT_IN_PLACE: Final = _refusal(
+    "{consumer} cannot overwrite the result of the convolution {producer} in place, as its type or layout differs",
+    AGGRESSIVE,
+)
+NARROWS: Final = _refusal("{producer} narrows its elements, so it stays with its own producer")
+ATTENTION_INPUT: Final = _refusal(
+    "attention never computes its inputs in its own dispatch, apart from a mask", AGGRESSIVE
+)
+INPUT_NOT_INIT: Final = _refusal(
+    "{producer} is an input of {consumer}, and only the producer of `outs` is fused unless aggressive fusion is on",
+    AGGRESSIVE,
+)
+ONE_USE_ONLY: Final = _refusal(
+    "{producer} has several users, and multi-use fusion is off", ("--iree-dispatch-creation-fuse-multi-use",)
+)
+NEEDED_EARLIER: Final = _refusal("another user of {producer} must run before the dispatch of {consumer}")

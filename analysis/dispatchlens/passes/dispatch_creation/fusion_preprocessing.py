@@ -1,0 +1,50 @@
+"""Small rewrites that let more ops fuse."""
+
+from typing import Final
+
+from dispatchlens.dialects import linalg, tensor
+from dispatchlens.ir.core import Op
+from dispatchlens.ir.driver import RuleSet, apply_greedily
+from dispatchlens.passes.canonical.cleanup import FOLDS
+from dispatchlens.passes.support.builder import Builder
+from dispatchlens.passes.support.facts import facts, fill_value
+from dispatchlens.passes.support.loops import interchange
+from dispatchlens.passes.support.windows import dense_window, window_of
+
+
+def _read_inputs_in_order(builder: Builder, op: Op) -> bool:
+    """An elementwise op that reads all its inputs transposed can write its result transposed instead."""
+    computed = op.payload
+    read = computed.maps[0]
+    if read.is_identity or not read.is_permutation or not computed.input_count or len(op.results) != 1:
+        return False
+    if not facts(op).is_elementwise or any(
+        each is not read for each in computed.maps[: computed.input_count]
+    ):
+        return False
+    interchange(builder, op, read.dims)
+    return True
+
+
+def _merge_paddings(builder: Builder, op: Op) -> bool:
+    inner, value = op.operands[0].op, fill_value(op.operands[1])
+    if inner.kind is not tensor.INSERT_SLICE or value is None or fill_value(inner.operands[1]) is not value:
+        return False
+    outer, nested = window_of(op), window_of(inner)
+    if not (outer.has_unit_strides and nested.has_unit_strides) or len(outer.sizes) != len(nested.sizes):
+        return False
+    offsets = tuple([builder.add(*pair) for pair in zip(nested.offsets, outer.offsets, strict=True)])
+    builder.absorb(inner)
+    builder.replace(
+        op, [builder.insert_slice(inner.operands[0], op.operands[1], dense_window(offsets, nested.sizes))]
+    )
+    return True
+
+
+_RULES: Final[RuleSet[Builder]] = FOLDS + RuleSet(
+    [(linalg.GENERIC, _read_inputs_in_order), (tensor.INSERT_SLICE, _merge_paddings)]
+)
+
+
+def preprocess_for_fusion(builder: Builder) -> None:
+    apply_greedily(builder, _RULES)

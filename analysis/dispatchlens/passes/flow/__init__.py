@@ -1,0 +1,1 @@
+"""From dispatch regions to named launches of executables."""

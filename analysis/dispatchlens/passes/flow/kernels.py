@@ -1,0 +1,295 @@
+"""Turning a dispatch region into a function on bindings.
+
+This covers IREE's conversion to workgroups, the folding of slices into loads and stores, its clean-up
+of the closure, and the default workgroup count. Equal regions share the work and the result.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from dispatchlens.dialects import flow, func, iree_tensor_ext, tensor
+from dispatchlens.dispatch.naming import kernel_of
+from dispatchlens.dispatch.plan import Identity, Kernel
+from dispatchlens.ir.attributes import NO_ATTRS, Attrs, attributes
+from dispatchlens.ir.cloning import ValueMap, clone_region
+from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region, Value, free_value
+from dispatchlens.ir.driver import RuleSet, apply_greedily
+from dispatchlens.ir.interning import BoundedCache
+from dispatchlens.ir.structure import StructureKey, outer_values, structure_key
+from dispatchlens.ir.types import INDEX, DispatchTensorType, Type, dispatch_tensor_type, function_type
+from dispatchlens.passes.canonical.cleanup import CANONICAL, eliminate_duplicates
+from dispatchlens.passes.canonical.slices import nested_window
+from dispatchlens.passes.dispatch_creation.clone_producers import overwritten_values
+from dispatchlens.passes.dispatch_creation.cloning_rules import shared_operands
+from dispatchlens.passes.support.builder import Builder
+from dispatchlens.passes.support.windows import Window, mixed, whole_window, window_of
+
+
+class Outline:
+    """A kernel, and how to launch it in place of any region that is like the one it was made from."""
+
+    def __init__(
+        self, kernel: Kernel, arguments: list[int], tied: tuple[int, ...], naming_position: int
+    ) -> None:
+        self.kernel = kernel
+        self.arguments = arguments  # Positions among the values that the region needs.
+        self.tied = tied
+        self.naming_position = naming_position  # Among the region's ops, or -1.
+
+
+_OUTLINES: Final[BoundedCache[StructureKey, Outline]] = BoundedCache()
+
+
+def _load(builder: Builder, binding: Value, sizes: list[Value], window: Window, type: Type) -> Value:
+    groups = {"source": [binding], "source_dims": sizes, **window.groups()}
+    return builder.create_grouped(iree_tensor_ext.LOAD, groups, [type], window.entries()).result
+
+
+def _store(builder: Builder, value: Value, binding: Value, sizes: list[Value], window: Window) -> None:
+    groups = {"value": [value], "target": [binding], "target_dims": sizes, **window.groups()}
+    builder.create_grouped(iree_tensor_ext.STORE, groups, [], window.entries())
+
+
+def _load_slice(builder: Builder, op: Op) -> bool:
+    loaded = op.operands[0]
+    load = loaded.op
+    if load.kind is not iree_tensor_ext.LOAD:
+        return False
+    window = nested_window(builder, window_of(load), loaded.type, window_of(op))
+    builder.replace(op, [_load(builder, load.operands[0], load.group("source_dims"), window, op.result.type)])
+    return True
+
+
+def _store_slice(builder: Builder, op: Op) -> bool:
+    """Storing a tensor with one window replaced is storing that window, if the rest is there or undefined."""
+    stored, binding = op.operands[0], op.operands[1]
+    insert = stored.op
+    if insert.kind is not tensor.INSERT_SLICE:
+        return False
+    base = insert.operands[1].op
+    is_in_place = (
+        base.kind is iree_tensor_ext.LOAD and base.operands[0] is binding and window_of(base) == window_of(op)
+    )
+    if not is_in_place and base.kind is not tensor.EMPTY:
+        return False
+    window = nested_window(builder, window_of(op), stored.type, window_of(insert))
+    _store(builder, insert.operands[0], binding, op.group("target_dims"), window)
+    builder.erase(op)
+    return True
+
+
+_RULES: Final[RuleSet[Builder]] = (
+    RuleSet([(tensor.EXTRACT_SLICE, _load_slice), (iree_tensor_ext.STORE, _store_slice)]) + CANONICAL
+)
+
+
+def _updated_value(value: Value, region: Op) -> Value | None:
+    """The tensor from outside the region that `value` is an update of, and can share storage with."""
+    while value.op is not region and region.contains(value.op):
+        op = value.op
+        if op.kind is tensor.INSERT_SLICE:
+            value = op.operands[1]
+        elif op.payload.input_count or op.kind.is_structured or op.kind.dialect == "iree_linalg_ext":
+            value = op.inits[value.index]
+        else:
+            return None
+    return value
+
+
+class _KernelMaker:
+    """`values` are what the region needs from outside, and `sizes` gives each tensor's dynamic sizes among them."""
+
+    def __init__(
+        self, region: Op, values: list[Value], sizes: dict[Value, list[Value]], shared: list[Attrs | None]
+    ) -> None:
+        self.region = region
+        self.values = values
+        self.sizes = sizes
+        self.block = Block()
+        self.builder = Builder(Region([self.block]))
+        self.mapping: ValueMap = {}
+        self.arguments: dict[Value, Value] = {}
+        copied = {value.op for value, attrs in zip(values, shared, strict=True) if attrs is not None}
+        kept_out = overwritten_values(region.walk(), lambda op: op in copied or region.contains(op))
+        for value in values:
+            if value.op in copied and value not in kept_out:
+                self.mapping[value] = self.builder.shared(value.op.kind, value.type, value.op.attrs)
+            else:
+                type = dispatch_tensor_type("readonly", value.type) if value.type.is_tensor else value.type
+                self.arguments[value] = self.mapping[value] = self.block.add_argument(type)
+
+    def _whole(self, value: Value) -> tuple[list[Value], Window]:
+        sizes = [self.mapping[size] for size in self.sizes.get(value, [])]
+        return sizes, whole_window(mixed(value.type.shape, sizes))
+
+    def _result_bindings(self) -> list[Value]:
+        bindings: list[Value] = []
+        is_straight = len(self.region.regions[0].blocks) == 1
+        for result in self.region.results:
+            updated = (
+                _updated_value(self.region.entry.terminator.operands[result.index], self.region)
+                if is_straight
+                else None
+            )
+            binding = (
+                None if updated is None or updated.type is not result.type else self.arguments.get(updated)
+            )
+            if binding is None or binding in bindings:
+                binding = self.block.add_argument(dispatch_tensor_type("writeonly", result.type))
+            bindings.append(binding)
+        return bindings
+
+    def make(self) -> Outline:
+        builder, region = self.builder, self.region
+        bindings = self._result_bindings()
+        for value, argument in self.arguments.items():
+            if value.type.is_tensor:
+                self.mapping[value] = _load(builder, argument, *self._whole(value), value.type)
+        body = clone_region(region.regions[0], self.mapping)
+        originals = region.walk()
+        for copy, original in zip(
+            [op for block in body.blocks for top in block.ops() for op in [top, *top.walk()]],
+            originals,
+            strict=False,
+        ):
+            copy.origins = (original,)
+        for op in body.blocks[0].ops():
+            builder.move(op)
+        for block in body.blocks[1:]:
+            builder.region.append(block)
+        for terminator in [
+            block.terminator for block in builder.region.blocks if block.terminator.kind is flow.RETURN
+        ]:
+            builder.at(terminator)
+            for result in region.results:
+                _store(
+                    builder, terminator.operands[result.index], bindings[result.index], *self._whole(result)
+                )
+            builder.create(func.RETURN, [], ())
+            builder.erase(terminator)
+        for _ in range(2):
+            apply_greedily(builder, _RULES, top_down=True)
+            eliminate_duplicates(builder)
+        kept = self._prune_arguments(bindings)
+        passed = [self.arguments[value] for value in kept]
+        kernel = finish_kernel(builder, len(kept), self._count_region())
+        naming = kernel.naming_op
+        position = originals.index(naming.origins[0]) if naming is not None and naming.origins else -1
+        for op in kernel.function.walk():
+            op.origins = ()
+        tied = tuple([passed.index(binding) if binding in passed else -1 for binding in bindings])
+        return Outline(kernel, [self.values.index(value) for value in kept], tied, position)
+
+    def _count_region(self) -> Region:
+        count = self.region.regions[1]
+        if not count.blocks:
+            return Region()
+        builder = Builder(Region([Block([argument.type for argument in count.blocks[0].args])]))
+        mapping: ValueMap = dict(zip(count.blocks[0].args, builder.region.blocks[0].args, strict=True))
+        for value in outer_values(count):
+            is_constant = not value.op.operands and value.op.is_pure
+            mapping[value] = (
+                builder.shared(value.op.kind, value.type, value.op.attrs)
+                if is_constant
+                else free_value(value.type)
+            )
+        for op in count.blocks[0].ops():
+            builder.clone(op, mapping).origins = ()
+        return builder.region
+
+    def _prune_arguments(self, bindings: list[Value]) -> list[Value]:
+        for value, argument in list(self.arguments.items()):
+            if not argument.use_count:
+                self.block.erase_argument(argument.index)
+                del self.arguments[value]
+            elif argument in bindings:
+                is_read = any(user.kind is iree_tensor_ext.LOAD for user in argument.users)
+                is_partial = any(
+                    user.kind is iree_tensor_ext.STORE and user.operands[0].type is not value.type
+                    for user in argument.users
+                )
+                argument.type = dispatch_tensor_type(
+                    "readwrite" if is_read or is_partial else "writeonly", value.type
+                )
+        return list(self.arguments)
+
+
+def _mark_workload(builder: Builder, arguments: list[Value]) -> Region:
+    """Make the index arguments the workload, from which code generation will derive the workgroup count."""
+    workload = [argument for argument in arguments if argument.type is INDEX]
+    builder.insert_at_start(builder.region.blocks[0])
+    for ordinal, argument in enumerate(workload):
+        marked = builder.helper(
+            iree_tensor_ext.WORKLOAD_ORDINAL, [argument], INDEX, attributes({"ordinal": ordinal})
+        )
+        builder.replace_uses(argument, marked, marked.op)
+    count = Block([INDEX] * len(workload))
+    from_slice = Op(
+        iree_tensor_ext.WORKGROUP_COUNT_FROM_SLICE, list(count.args), [INDEX] * 3, NO_ATTRS, NO_PAYLOAD
+    )
+    count.insert(from_slice)
+    count.insert(Op(flow.RETURN, list(from_slice.results), (), NO_ATTRS, NO_PAYLOAD))
+    return Region([count])
+
+
+def _tie_shapes(builder: Builder) -> None:
+    for binding in builder.region.blocks[0].args:
+        accesses = [
+            user for user in binding.users if user.kind in (iree_tensor_ext.LOAD, iree_tensor_ext.STORE)
+        ]
+        if (
+            isinstance(binding.type, DispatchTensorType)
+            and not binding.type.is_static
+            and len(accesses) == len(binding.users) > 0
+        ):
+            sizes = accesses[0].group(
+                "source_dims" if accesses[0].kind is iree_tensor_ext.LOAD else "target_dims"
+            )
+            builder.insert_before(
+                next(
+                    op
+                    for op in builder.region.blocks[0].ops()
+                    if any(op.contains(each) for each in accesses) or op.next is None
+                )
+            )
+            tied = builder.helper(flow.TIE_SHAPE, [binding, *sizes], binding.type)
+            builder.replace_uses(binding, tied, tied.op)
+
+
+def finish_kernel(builder: Builder, argument_count: int, count: Region) -> Kernel:
+    """Make a kernel of a body that ends in `func.return`. With no count region, it gets the default one."""
+    arguments = builder.region.blocks[0].args
+    takes_workload = not count.blocks
+    count = _mark_workload(builder, arguments[:argument_count]) if takes_workload else count
+    _tie_shapes(builder)
+    builder.tidy_shared()
+    signature = function_type(tuple([argument.type for argument in arguments]), ())
+    function = Op(
+        func.FUNC, [], (), attributes({"sym_name": "kernel", "function_type": signature}), NO_PAYLOAD
+    )
+    function.set_regions([builder.region])
+    kernel = kernel_of(function)
+    kernel.count_region, kernel.takes_indices_as_workload = count, takes_workload
+    kernel.identity = Identity((*structure_key(builder.region)[0], *structure_key(count)[0]))
+    return kernel
+
+
+def outline_of(builder: Builder, region: Op) -> tuple[Outline, list[Value]]:
+    """The region's outline, and the values that its `arguments` refer to."""
+    structure, values = structure_key(region.regions[0])
+    builder.insert_before(region)
+    sizes = {
+        value: builder.dynamic_sizes(value) for value in values + region.results if not value.type.is_static
+    }
+    key: list[object] = [structure]
+    if sizes:
+        values = list(dict.fromkeys(values + [size for found in sizes.values() for size in found]))
+        key += [values.index(size) for found in sizes.values() for size in found]
+    shared = shared_operands(builder, values)
+    key += shared
+    if region.regions[1].blocks:
+        count_structure, count_values = structure_key(region.regions[1])
+        key += [count_structure, *shared_operands(builder, count_values)]
+    found = _OUTLINES.get(tuple(key))
+    return found or _OUTLINES.put(tuple(key), _KernelMaker(region, values, sizes, shared).make()), values

@@ -1,0 +1,177 @@
+"""Replacing each dispatch by a launch of a named executable, and merging the executables that are equal."""
+
+from typing import Final
+
+from dispatchlens.dialects import flow, func, linalg, util
+from dispatchlens.dialects.common import TIED, tied_attribute
+from dispatchlens.dialects.flow.dispatches import entry_points
+from dispatchlens.dispatch.naming import kernel_of
+from dispatchlens.dispatch.plan import Dispatch, Identity, Kernel
+from dispatchlens.ir.attributes import SymbolRef
+from dispatchlens.ir.core import NO_OP, Op, Value
+from dispatchlens.ir.kind import CONSTANT_LIKE, FUNCTION, TERMINATOR
+from dispatchlens.ir.symbols import children, symbol_name
+from dispatchlens.ir.types import INDEX
+from dispatchlens.passes.canonical.cleanup import clean_up
+from dispatchlens.passes.flow.kernels import finish_kernel, outline_of
+from dispatchlens.passes.global_optimization.globals import find_globals, remove_unread_globals
+from dispatchlens.passes.program import Program
+from dispatchlens.passes.support.builder import Builder
+
+_EXECUTABLES: Final = ("flow.executable", "hal.executable")
+
+
+def _start(op: Op) -> int:
+    return op.start
+
+
+def _members(ops: list[Op]) -> tuple[Op, ...]:
+    """The source ops that `ops` stand for. CSE merges fills, so each op brings the fill that the text gives it."""
+    found = {origin: None for op in ops if op.kind is not linalg.FILL for origin in op.origins}
+    for origin in list(found):
+        for operand in origin.operands:
+            if operand.op.kind is linalg.FILL:
+                found[operand.op] = None
+    return tuple(sorted(found, key=_start))
+
+
+def _work_of(ops: list[Op]) -> list[Op]:
+    """The ops of a formed dispatch that its hints belong on."""
+    return [op for op in ops if op.kind.dialect != "arith" and not op.kind.has(TERMINATOR | CONSTANT_LIKE)]
+
+
+class _Launch:
+    def __init__(self, op: Op, kernel: Kernel, root: Op, members: tuple[Op, ...]) -> None:
+        self.op = op
+        self.kernel = kernel
+        self.root = root
+        self.members = members
+
+
+def _chief(naming: Op | None, fallback: Op, members: tuple[Op, ...]) -> Op:
+    origins = (naming.origins if naming is not None else ()) or fallback.origins or members
+    return origins[0] if origins else NO_OP
+
+
+def _launch_region(builder: Builder, region: Op) -> _Launch:
+    outline, values = outline_of(builder, region)
+    kernel, ops = outline.kernel, region.walk()
+    arguments = [values[position] for position in outline.arguments]
+    groups: dict[str, list[Value]] = {
+        "workload": [each for each in arguments if each.type is INDEX]
+        if kernel.takes_indices_as_workload
+        else region.group("workload"),
+        "arguments": arguments,
+        "argument_dims": [size for each in arguments for size in builder.dynamic_sizes(each)],
+        "result_dims": region.group("result_dims"),
+    }
+    members = _members(_work_of(ops))
+    root = _chief(ops[outline.naming_position] if outline.naming_position >= 0 else None, region, members)
+    builder.origins = members
+    launch = builder.create_grouped(
+        flow.DISPATCH, groups, region.result_types, {TIED: tied_attribute(list(outline.tied))}
+    )
+    builder.replace(region, launch.results)
+    return _Launch(launch, kernel, root, members)
+
+
+def _launch_workgroups(builder: Builder, op: Op) -> _Launch:
+    """A `flow.dispatch.workgroups` of the text. Its regions are a private copy, so they can become the kernel."""
+    body, count = op.regions
+    inner = Builder(body)
+    for each in inner.ops():
+        inner.notice(each)
+        if each.kind is flow.RETURN and each.parent is op:
+            each.kind = func.RETURN
+    clean_up(inner)
+    members = _members(_work_of(inner.ops()))
+    kernel = finish_kernel(inner, len(op.group("arguments")), count)
+    groups = {name: op.group(name) for name in ("workload", "arguments", "argument_dims", "result_dims")}
+    if kernel.takes_indices_as_workload:
+        groups["workload"] = [each for each in groups["arguments"] if each.type is INDEX]
+    builder.at(op)
+    launch = builder.create_grouped(flow.DISPATCH, groups, op.result_types, op.attrs.entries)
+    op.regions = ()
+    builder.replace(op, launch.results)
+    return _Launch(launch, kernel, _chief(kernel.naming_op, op, members), members)
+
+
+def _written_kernels(program: Program) -> dict[tuple[str, str], _Launch]:
+    """The functions of the executables that the text already has, by executable and export."""
+    found = {}
+    for executable in children(program.module):
+        if executable.kind.name not in _EXECUTABLES:
+            continue
+        inside = executable.walk()
+        exported = {
+            op.attrs.symbol("function_ref"): symbol_name(op) for op in inside if op.kind is flow.EXPORT
+        }
+        for function in inside:
+            if function.kind.has(FUNCTION) and function.regions and function.regions[0].blocks:
+                kernel, members = kernel_of(function), _members(_work_of(function.walk()))
+                name = exported.get(symbol_name(function), symbol_name(function))
+                found[symbol_name(executable), name] = _Launch(
+                    function, kernel, _chief(kernel.naming_op, function, members), members
+                )
+    return found
+
+
+def _written_dispatch(name: str, written: _Launch, launch: Op) -> Dispatch:
+    function, _, rest = (
+        name.rpartition("_dispatch_") if name.count("_dispatch_") == 1 else name.partition("_dispatch_")
+    )
+    digits = rest.partition("_")[0]
+    members = tuple(sorted({*written.members, *launch.origins} - set(written.op.origins), key=_start))
+    dispatch = Dispatch(
+        function or name,
+        int(digits) if digits.isdecimal() else 0,
+        name,
+        written.kernel,
+        launch,
+        written.root,
+        members,
+    )
+    dispatch.is_initializer = name.startswith("_initializer_")
+    return dispatch
+
+
+def outline_dispatches(program: Program) -> list[Dispatch]:
+    written = _written_kernels(program)
+    unlaunched = dict(written)
+    dispatches = []
+    first_names: dict[Identity, tuple[str, str]] = {}
+    initializer_count = 0
+    for function in program.functions:
+        program.checkpoint()
+        builder, is_initializer = program.builder(function), function.kind is util.INITIALIZER
+        prefix = f"_initializer_{initializer_count}" if is_initializer else symbol_name(function)
+        initializer_count += is_initializer
+        ordinal = 0
+        for op in builder.ops():
+            if op.kind is flow.DISPATCH or op.kind.name == "hal.dispatch":
+                for path in [
+                    (each.path[0], each.path[-1])
+                    for each in entry_points(op)[:1]
+                    if (each.path[0], each.path[-1]) in written
+                ]:
+                    unlaunched.pop(path, None)
+                    dispatches.append(_written_dispatch(path[1], written[path], op))
+            if op.block is None or (op.kind is not flow.REGION and op.kind is not flow.WORKGROUPS):
+                continue
+            launch = (
+                _launch_region(builder, op) if op.kind is flow.REGION else _launch_workgroups(builder, op)
+            )
+            executable, summary = f"{prefix}_dispatch_{ordinal}", launch.kernel.summary
+            name = f"{executable}_{summary}" if summary else executable
+            dispatch = Dispatch(prefix, ordinal, name, launch.kernel, launch.op, launch.root, launch.members)
+            target = first_names.setdefault(launch.kernel.identity, (executable, name))
+            dispatch.runs_as, dispatch.is_initializer = target[1], is_initializer
+            launch.op.attrs = launch.op.attrs.updated("entry_points", (SymbolRef(target),))
+            dispatches.append(dispatch)
+            ordinal += 1
+    while remove_unread_globals(program, find_globals(program)):
+        pass
+    dispatches = [dispatch for dispatch in dispatches if dispatch.launch.block is not None]
+    if not any(dispatch.launch.origins for dispatch in dispatches):
+        dispatches += [_written_dispatch(name, each, each.op) for (_, name), each in unlaunched.items()]
+    return dispatches

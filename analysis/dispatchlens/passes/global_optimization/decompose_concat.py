@@ -1,0 +1,45 @@
+"""Turning a concatenation along an inner dimension into insertions."""
+
+from dispatchlens.dialects import tensor
+from dispatchlens.ir.attributes import attributes
+from dispatchlens.ir.core import Op
+from dispatchlens.passes.support.builder import Builder, in_dispatch
+from dispatchlens.passes.support.groups import inverted
+from dispatchlens.passes.support.windows import Size, dense_window
+
+
+def _move_outward(builder: Builder, op: Op) -> Op:
+    """Transpose so that the inputs are joined along the outermost dimension that is not of size one."""
+    type, dim = op.result.type, op.attrs.integer("dim")
+    outermost = next((position for position, size in enumerate(type.shape) if size != 1), type.rank)
+    if dim <= outermost:
+        return op
+    others = [position for position in range(type.rank) if position != dim]
+    permutation = (*others[:outermost], dim, *others[outermost:])
+    inputs = [builder.transpose(operand, permutation) for operand in op.operands]
+    moved = type.with_shape(tuple([type.shape[each] for each in permutation]))
+    joined = builder.create(tensor.CONCAT, inputs, [moved], attributes({"dim": outermost}))
+    builder.replace(op, [builder.transpose(joined.result, inverted(permutation))])
+    return joined
+
+
+def _decompose(builder: Builder, op: Op) -> None:
+    dim = op.attrs.integer("dim")
+    whole = builder.empty(builder.sizes(op.result), op.result.type.element)
+    offsets: list[Size] = [0] * whole.type.rank
+    for operand in op.operands:
+        sizes = builder.sizes(operand)
+        whole = builder.insert_slice(operand, whole, dense_window(tuple(offsets), sizes))
+        offsets[dim] = builder.add(offsets[dim], sizes[dim])
+    builder.replace(op, [builder.cast(whole, op.result.type)])
+
+
+def decompose_concat(builder: Builder, transpose: bool = False) -> None:
+    for op in builder.ops_of(tensor.CONCAT):
+        if in_dispatch(op):
+            continue
+        builder.at(op)
+        joined = _move_outward(builder, op) if transpose else op
+        if joined.attrs.integer("dim"):
+            builder.at(joined)
+            _decompose(builder, joined)

@@ -1,0 +1,38 @@
+"""Turning arith and math ops on whole tensors into generic ops."""
+
+from dispatchlens.dialects.linalg.bodies import YIELD
+from dispatchlens.ir.affine import identity_map, projection
+from dispatchlens.ir.attributes import NO_ATTRS
+from dispatchlens.ir.core import NO_PAYLOAD, PARALLEL, Block, Op, Region
+from dispatchlens.ir.kind import ELEMENTWISE
+from dispatchlens.ir.payload import freeze, payload
+from dispatchlens.passes.support.builder import Builder
+
+
+def _convert(builder: Builder, op: Op) -> None:
+    tensors = [operand for operand in op.operands if operand.type.is_tensor]
+    rank = tensors[0].type.rank
+    inits = [
+        next((each for each in tensors if each.type is type), None)
+        or builder.empty_of(type, builder.sizes(tensors[0]))
+        for type in op.result_types
+    ]
+    operands = op.operands + inits
+    block = Block([operand.type.element for operand in operands])
+    scalar = Op(
+        op.kind, block.args[: len(op.operands)], [init.type.element for init in inits], op.attrs, NO_PAYLOAD
+    )
+    block.insert(scalar)
+    block.insert(Op(YIELD, list(scalar.results), (), NO_ATTRS, NO_PAYLOAD))
+    maps = tuple(
+        [identity_map(rank) if operand.type.is_tensor else projection(rank, ()) for operand in operands]
+    )
+    computed = payload(freeze(Region([block]))[0], maps, (PARALLEL,) * rank, len(op.operands))
+    builder.replace(op, builder.generic(operands, computed).results)
+
+
+def convert_elementwise_to_linalg(builder: Builder) -> None:
+    for op in builder.ops():
+        if op.kind.has(ELEMENTWISE) and op.results[0].type.is_tensor:
+            builder.at(op)
+            _convert(builder, op)

@@ -1,0 +1,35 @@
+"""Turning named linalg ops into generic ones, which more rules apply to."""
+
+from typing import Final
+
+from dispatchlens.dialects import linalg
+from dispatchlens.ir.attributes import NO_ATTRS
+from dispatchlens.ir.core import Op
+from dispatchlens.passes.support.builder import Builder, in_dispatch
+from dispatchlens.passes.support.facts import is_contraction, is_convolution
+
+_ALWAYS: Final = (
+    "linalg.broadcast",
+    "linalg.copy",
+    "linalg.elementwise",
+    "linalg.map",
+    "linalg.reduce",
+    "linalg.transpose",
+)
+
+
+def generalize(builder: Builder, op: Op) -> None:
+    """Every named op already has its payload, so only the name goes."""
+    if op.kind is not linalg.GENERIC:
+        op.kind, op.attrs = linalg.GENERIC, NO_ATTRS
+        builder.notice(op)
+        for user in op.users():
+            builder.notice(user)
+
+
+def generalize_named_ops(builder: Builder, matmuls: bool = False) -> None:
+    for op in builder.ops():
+        if op.kind.is_structured and op.kind is not linalg.GENERIC and op.kind is not linalg.FILL:
+            is_wanted = op.kind.name in _ALWAYS or is_convolution(op) or (matmuls and is_contraction(op))
+            if is_wanted and not in_dispatch(op):
+                generalize(builder, op)

@@ -1,0 +1,219 @@
+"""Copying the text's IR into a program that the passes may change, inlining calls on the way."""
+
+from collections.abc import Callable
+from typing import Final
+
+from dispatchlens.dialects import func, tensor, util
+from dispatchlens.dialects.builtin import MODULE
+from dispatchlens.ir.attributes import NO_ATTRS, Attrs, attributes
+from dispatchlens.ir.cloning import clone_op
+from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region, Value, free_value
+from dispatchlens.ir.kind import CONSTANT_LIKE, FUNCTION, ISOLATED, OPAQUE, TERMINATOR, opaque_kind
+from dispatchlens.ir.symbols import children, is_public, symbol_name, symbols_of
+from dispatchlens.ir.types import UNKNOWN, function_type
+from dispatchlens.passes.canonical.elements import CaptureFate, is_inlined_constant, with_captures
+from dispatchlens.passes.program import Program
+from dispatchlens.passes.support.builder import Builder
+from dispatchlens.syntax.reader import Reading
+
+MOST_OPS: Final = 2_000_000
+_DEEPEST_CALL: Final = 64
+_RENAMED: Final = {func.FUNC: util.FUNC, func.RETURN: util.RETURN, func.CALL: util.CALL}
+_FAULTY: Final = opaque_kind("<faulty>")
+_HOST_DIALECTS: Final = ("check", "hal", "util")  # Their other ops take no part in dispatch formation.
+
+
+class TooLargeError(Exception):
+    """Inlining would make more ops than we are prepared to plan."""
+
+
+def _is_inlinable(callee: Op) -> bool:
+    never = "noinline" in callee.attrs or "never" in repr(callee.attrs.get("inlining_policy"))
+    return callee.kind.has(FUNCTION) and bool(callee.regions) and bool(callee.regions[0].blocks) and not never
+
+
+class _FunctionCopier:
+    def __init__(self, program: Program, builder: Builder, reading: Reading, callees: dict[str, Op]) -> None:
+        self.program = program
+        self.builder = builder
+        self.faulty = reading.faulty
+        self.callees = callees
+        self.values: dict[Value, Value] = {}
+        self.blocks: dict[Block, Block] = {}
+        self.stack: list[Op] = []
+        self.op_count = 0
+
+    def _value(self, source: Value) -> Value:
+        found = self.values.get(source)
+        if found is None:
+            found = self.values[source] = free_value(source.type)
+            if source.block is None:
+                self.program.admit_guess("some values are not defined")
+        return found
+
+    def copy_region(self, source: Region, target: Region) -> None:
+        for position, block in enumerate(source.blocks):
+            if position >= len(target.blocks):
+                target.append(Block([argument.type for argument in block.args]))
+            self.blocks[block] = target.blocks[position]
+            self.values.update(zip(block.args, target.blocks[position].args, strict=True))
+        for block in source.blocks:
+            self.builder.insert_at_end(self.blocks[block])
+            self.copy_ops(block.ops())
+
+    def copy_ops(self, ops: list[Op]) -> None:
+        self.op_count += len(ops)
+        if self.op_count > MOST_OPS:
+            raise TooLargeError(f"the program has more than {MOST_OPS:,} ops once its calls are inlined")
+        for op in ops:
+            results = self._copy(op)
+            for result in op.results:
+                earlier = self.values.get(result)
+                self.values[result] = results[result.index]
+                if earlier is not None and earlier.block is None:  # A use in an earlier block.
+                    self.builder.replace_uses(earlier, results[result.index])
+
+    def _copy(self, op: Op) -> list[Value]:
+        builder, kind = self.builder, op.kind
+        operands = [self._value(operand) for operand in op.operands]
+        builder.origins = (op,)
+        if op in self.faulty:
+            self.program.admit_guess("the file has errors")
+            return builder.create(_FAULTY, operands, op.result_types).results
+        if not operands and (kind is tensor.EMPTY or kind.has(CONSTANT_LIKE)):
+            return [builder.shared(kind, op.results[0].type, op.attrs)]
+        if op.payload.body.ops or op.payload.body.captures:
+            return self._copy_with_body(op, operands).results
+        if kind is func.CALL or kind is util.CALL:
+            callee = self.callees.get(op.attrs.symbol("callee"))
+            if callee is not None and self._can_inline(callee):
+                return self._inline(callee, operands)
+        if kind.has(OPAQUE) and kind.dialect not in _HOST_DIALECTS:
+            if any(each.type.is_tensor or each.type is UNKNOWN for each in op.operands + op.results):
+                self.program.admit_guess(f"{kind.name} is not modelled")
+        if kind.has(ISOLATED):
+            return builder.insert(clone_op(op, dict(zip(op.operands, operands, strict=True)))).results
+        copy = builder.create(_RENAMED.get(kind, kind), operands, op.result_types, op.attrs, op.payload)
+        if op.successors:
+            copy.successors = tuple([self.blocks.get(block) or Block() for block in op.successors])
+        if op.regions:
+            point = builder.insertion_point()
+            copy.set_regions([Region() for _ in op.regions])
+            for source, target in zip(op.regions, copy.regions, strict=True):
+                self.copy_region(source, target)
+            builder.restore_insertion_point(point)
+        return copy.results
+
+    def _copy_with_body(self, op: Op, operands: list[Value]) -> Op:
+        computed = op.payload
+        own_count = len(operands) - len(computed.body.captures)
+        fates: list[CaptureFate] = []
+        for value in operands[own_count:]:
+            fates.append(value.op.attrs if is_inlined_constant(value.op) else len(fates))
+        recipe = with_captures(computed, own_count, tuple(fates))
+        return self.builder.create(
+            op.kind, recipe.operands(operands), op.result_types, op.attrs, recipe.payload
+        )
+
+    def _can_inline(self, callee: Op) -> bool:
+        if not _is_inlinable(callee) or callee in self.faulty:
+            return False
+        is_simple = len(callee.regions[0].blocks) == 1 and callee.entry.terminator.kind.has(TERMINATOR)
+        if (
+            is_simple
+            and callee.entry.terminator not in self.faulty
+            and callee not in self.stack
+            and len(self.stack) < _DEEPEST_CALL
+        ):
+            return True
+        self.program.admit_guess(f"@{symbol_name(callee)} is not inlined, though IREE might inline it")
+        return False
+
+    def _inline(self, callee: Op, operands: list[Value]) -> list[Value]:
+        block = callee.entry
+        self.values.update(zip(block.args, operands, strict=True))
+        self.stack.append(callee)
+        self.copy_ops(block.ops()[:-1])
+        self.stack.pop()
+        return [self._value(value) for value in block.terminator.operands]
+
+
+def _new_function(program: Program, source: Op | None, attrs: Attrs, block: Block) -> Op:
+    function = Op(
+        util.FUNC if source is None else _RENAMED.get(source.kind, source.kind), [], (), attrs, NO_PAYLOAD
+    )
+    function.origins = () if source is None else (source,)
+    function.set_regions([Region([block])])
+    program.add(function)
+    return function
+
+
+def _copy_fragment(program: Program, reading: Reading, ops: list[Op], callees: dict[str, Op]) -> None:
+    """Plan ops outside any function as if a function took what they lack and returned what they leave."""
+    program.admit_guess("these ops are outside any function")
+    function = _new_function(program, None, NO_ATTRS, Block())
+    copier = _FunctionCopier(program, program.builder(function), reading, callees)
+    for op in ops:
+        for inner in [op, *op.walk()]:
+            for value in inner.operands:
+                if value.block is None and value not in copier.values:
+                    copier.values[value] = function.entry.add_argument(value.type)
+    copier.copy_ops([op for op in ops if not op.kind.has(TERMINATOR)])
+    ends = [
+        each for op in ops for each in op.results if all(user.kind.has(TERMINATOR) for user in each.users)
+    ]
+    returned = [copier.values[value] for value in ends if value.type.is_tensor]
+    copier.builder.create(util.RETURN, returned, ())
+    signature = function_type(
+        tuple([each.type for each in function.entry.args]), tuple([each.type for each in returned])
+    )
+    function.attrs = attributes({"sym_name": "fragment", "function_type": signature})
+
+
+def _called_names(function: Op) -> list[str]:
+    return [op.attrs.symbol("callee") for op in function.walk() if op.kind is util.CALL]
+
+
+def copy_program(reading: Reading, checkpoint: Callable[[], None], inline: bool = True) -> Program:
+    """Inlining also leaves out the private functions that nothing calls any more."""
+    source = reading.module
+    while len(children(source)) == 1 and children(source)[0].kind is MODULE:
+        source = children(source)[0]
+    module = Op(MODULE, [], (), source.attrs, NO_PAYLOAD)
+    module.set_regions([Region([Block()])])
+    program = Program(module, checkpoint)
+    callees = symbols_of(source) if inline else {}
+    loose = []
+    for op in children(source):
+        if op in reading.faulty and "sym_name" in op.attrs:
+            program.admit_guess("the file has errors")
+        elif op.kind.has(FUNCTION) and op.regions and op.regions[0].blocks:
+            checkpoint()
+            function = _new_function(
+                program, op, op.attrs, Block([argument.type for argument in op.entry.args])
+            )
+            copier = _FunctionCopier(program, program.builder(function), reading, callees)
+            copier.stack.append(op)
+            copier.copy_region(op.regions[0], function.regions[0])
+        elif op.results or op.operands or op.kind.has(TERMINATOR):
+            loose.append(op)
+        else:
+            copy = clone_op(op, {})
+            copy.kind = _RENAMED.get(op.kind, op.kind)
+            program.add(copy)
+            if op.kind is MODULE and any(inner.kind.has(FUNCTION) for inner in children(op)):
+                program.admit_guess("functions in a nested module are left out")
+    if loose:
+        _copy_fragment(program, reading, loose, callees)
+    if inline:
+        _remove_uncalled(program)
+    return program
+
+
+def _remove_uncalled(program: Program) -> None:
+    private = {symbol_name(op): op for op in program.functions if not is_public(op)}
+    pending = [op for op in program.functions if is_public(op)]
+    while pending and private:
+        pending += [private.pop(name) for name in _called_names(pending.pop()) if name in private]
+    for function in private.values():
+        program.remove(function)

@@ -1,0 +1,71 @@
+"""Following and reordering the dependences between ops."""
+
+from collections.abc import Callable
+
+from dispatchlens.ir.core import Op, Value
+from dispatchlens.ir.rewriter import Rewriter
+from dispatchlens.ir.structure import outer_values
+
+
+def needed_values(op: Op) -> list[Value]:
+    """All values that `op` uses, in the order of MLIR's backward slices: its regions' come first."""
+    if op.regions:
+        return [value for region in op.regions for value in outer_values(region)] + op.operands
+    captured = len(op.payload.body.captures)
+    return op.operands[-captured:] + op.operands[:-captured] if captured else op.operands
+
+
+def backward_slice(values: list[Value], include: Callable[[Op], bool]) -> list[Op]:
+    """The included ops that `values` depend on through included ops, each after its own producers."""
+    found: list[Op] = []
+    seen: set[Op] = set()
+    pending = [(value.op, False) for value in reversed(values)]
+    while pending:
+        op, is_done = pending.pop()
+        if is_done:
+            found.append(op)
+        elif op.block is not None and op not in seen and include(op):
+            seen.add(op)
+            pending.append((op, True))
+            pending += [(value.op, False) for value in reversed(needed_values(op))]
+    return found
+
+
+def comes_before(op: Op, other: Op) -> bool:
+    """Whether `op` runs before `other`, given that they are in one block or that `op` is further out."""
+    holder = other.ancestor_in(op.block)
+    return holder is not None and op.is_before(holder)
+
+
+def move_definitions_before(rewriter: Rewriter, values: list[Value], point: Op) -> bool:
+    """Make `values` available at `point`, unless one of them needs `point` itself."""
+    late = [value for value in values if value.op.block is point.block and not value.op.is_before(point)]
+    if not late:
+        return all(
+            value.block is None or point.ancestor_in(value.block) or _is_other_block(value, point)
+            for value in values
+        )
+    moved = backward_slice(late, lambda op: op.block is point.block and not op.is_before(point))
+    if point in moved:
+        return False
+    rewriter.insert_before(point)
+    for op in moved:
+        rewriter.move(op)
+    return True
+
+
+def _is_other_block(value: Value, point: Op) -> bool:
+    """A value of another block of a region around `point`, which is taken to dominate it."""
+    block, holder = value.block, point.block
+    return block is not None and holder is not None and block.region is holder.region
+
+
+def in_program_order(ops: list[Op]) -> list[Op]:
+    """Sort ops of one block."""
+    if ops and ops[0].block is not None and ops[0].block.order_is_stale:
+        ops[0].block.renumber()
+    return sorted(ops, key=_order)
+
+
+def _order(op: Op) -> int:
+    return op.order
