@@ -6,7 +6,13 @@ import sys
 from importlib import import_module
 from typing import Final, NoReturn
 
-from dispatchlens_server.commands.common import WRONG_CALL, UsageError, complain, parse_arguments
+from dispatchlens_server.commands.common import (
+    WRONG_CALL,
+    UsageError,
+    complain,
+    describe_fault,
+    parse_arguments,
+)
 
 # Each has a module in `commands`, with `configure(parser)` and `run(arguments) -> int`.
 COMMANDS: Final = {
@@ -42,14 +48,19 @@ def run(words: list[str]) -> int:
     name = words[0] if words else ""
     if name not in COMMANDS:
         return _without_command(name)
-    command = import_module(f"dispatchlens_server.commands.{name}")
     try:
+        command = import_module(f"dispatchlens_server.commands.{name}")
         status: int = command.run(parse_arguments(name, COMMANDS[name], command.configure, words[1:]))
     except UsageError as error:
         complain(str(error))
         return WRONG_CALL
     except SystemExit as exit:  # Raised by argparse after --help.
         return int(exit.code or 0)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        complain(describe_fault(error))
+        return WRONG_CALL
     return status
 
 

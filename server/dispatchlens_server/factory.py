@@ -4,6 +4,7 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Final
 
+from dispatchlens.ir.kind import all_kinds
 from dispatchlens_server.server import Server
 
 # Modules of `features`. Hover sections, code actions and lenses are shown in this order.
@@ -23,6 +24,9 @@ FEATURES: Final = (
 
 
 def create_server(flags: tuple[str, ...] = ()) -> Server:
+    # Loaded now, as two threads that import the same modules at once may see half of one.
+    all_kinds()
+    import_module("dispatchlens.passes.pipeline")
     server = Server(version("dispatchlens"), flags)
     for name in FEATURES:
         import_module(f"dispatchlens_server.features.{name}").register(server)

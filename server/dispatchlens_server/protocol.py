@@ -8,7 +8,12 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidParams
+from pygls.exceptions import (
+    JsonRpcException,
+    JsonRpcInternalError,
+    JsonRpcInvalidParams,
+    JsonRpcInvalidRequest,
+)
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from dispatchlens_server.view import View
@@ -47,6 +52,8 @@ class Protocol(LanguageServerProtocol):
         return await result if inspect.isawaitable(result) else result
 
     def handle_message(self, message: Any) -> None:
+        if self._shutdown and hasattr(message, "id") and hasattr(message, "method"):
+            self._send_response(message.id, error=JsonRpcInvalidRequest("shut down").to_response_error())
         VIEWS_ON_ARRIVAL.set(dict(self._server.views))
         super().handle_message(message)
         self._server.worker.note_activity()

@@ -166,11 +166,13 @@ class Server(LanguageServer):
         return bool(get_capability(self.client_capabilities, capability))
 
     def refresh(self) -> None:
-        """Ask the client to fetch hints and lenses again, as they changed with no edit."""
+        """Ask the client to fetch hints, lenses and colours again, as they changed with no edit."""
         if self.client_supports("workspace.inlay_hint.refresh_support"):
             self.workspace_inlay_hint_refresh(None)
         if self.client_supports("workspace.code_lens.refresh_support"):
             self.workspace_code_lens_refresh(None)
+        if self.client_supports("workspace.semantic_tokens.refresh_support"):
+            self.workspace_semantic_tokens_refresh(None)
 
     def set_view(self, uri: str, version: int, snapshot: Snapshot) -> None:
         encoding = self.workspace.position_encoding or types.PositionEncodingKind.Utf16
@@ -191,3 +193,4 @@ class Server(LanguageServer):
         for listener in self.on_exit:
             with suppress(Exception):
                 listener()
+        self.worker.wait_briefly()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import Final, TypeVar
 
 from lsprotocol import types
@@ -17,7 +18,8 @@ from dispatchlens_server.worker import Worker
 
 T = TypeVar("T")
 
-_SECTIONS_KEPT: Final = 24  # More than fit on a screen.
+_SECTION_BYTES: Final = 1 << 20
+_FEWEST_SECTIONS: Final = 4
 
 
 class OutdatedError(Exception):
@@ -49,18 +51,23 @@ class View:
         start, end = self.offset(range.start), self.offset(range.end)
         parts = self.snapshot.parts_between(start, end)
         if self.snapshot.is_dump:
-            parts = parts[:_SECTIONS_KEPT]
-            self._look_at(parts)
+            parts = self._look_at(parts)
         return [(part, max(start - part.start, 0), min(end, part.end) - part.start) for part in parts]
 
-    def _look_at(self, parts: list[Part]) -> None:
-        is_new = not set(parts) <= set(self.parts_in_use)
-        recent = [part for part in self.parts_in_use if part not in parts] + parts
-        for part in recent[:-_SECTIONS_KEPT]:
+    def _look_at(self, sections: list[Part]) -> list[Part]:
+        """Put a dump's sections to use, and return those to answer for."""
+        if _leading(sections) != sections:
+            # Some clients ask about the whole file. The sections that were pointed at then come first.
+            asked = set(sections)
+            sections = [part for part in self.parts_in_use if part in asked] or _leading(sections)
+        is_new = not set(sections) <= set(self.parts_in_use)
+        recent = list(dict.fromkeys(sections + self.parts_in_use))
+        self.parts_in_use = _leading(recent)
+        for part in recent[len(self.parts_in_use) :]:
             part.forget()
-        self.parts_in_use = recent[-_SECTIONS_KEPT:]
         if is_new:
             self.on_look(self)
+        return sorted(sections, key=lambda part: part.start)
 
     def position(self, part: Part, offset: int) -> types.Position:
         return types.Position(*part.position(offset, self.encoding))
@@ -99,3 +106,10 @@ class View:
             raise
         checkpoint()
         return result
+
+
+def _leading(sections: list[Part]) -> list[Part]:
+    """As many of the first sections as we keep analysed at once."""
+    totals = accumulate(part.end - part.start for part in sections)
+    count = sum(total <= _SECTION_BYTES for total in totals)
+    return sections[: max(count, _FEWEST_SECTIONS)]

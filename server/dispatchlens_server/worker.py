@@ -3,13 +3,14 @@
 import asyncio
 import gc
 from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import Any, Final, TypeVar
 
 from dispatchlens.ir.interning import interned_count, release_unused
 
 T = TypeVar("T")
 
+_EXIT_SECONDS: Final = 1.5
 _IDLE_SECONDS: Final = 0.5
 # Counts of objects made since the last collection.
 _WORTH_COLLECTING: Final = 20_000
@@ -43,6 +44,10 @@ class Worker:
             return await asyncio.wrap_future(future)
         finally:
             self.note_activity()
+
+    def wait_briefly(self) -> None:
+        """At exit, let cancelled jobs end the processes that they started."""
+        wait(self._running.copy(), _EXIT_SECONDS)
 
     def note_activity(self) -> None:
         if self._idle_timer is not None:

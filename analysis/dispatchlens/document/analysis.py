@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Checkpoint = Callable[[], None]  # Called often during long work, which it cancels by raising.
 
 _EXCERPT: Final = "this section of the dump shows only a piece of the module"
-_PLANS_KEPT: Final = 4
+_OTHER_PLANS_KEPT: Final = 3
 _READING: Final = allocate_lock()  # The versions of a source share one reader.
 
 
@@ -57,7 +57,8 @@ class Analysis:
         reading.diagnostics = [Diagnostic(0, 0, code, self.refusal)]
         return reading
 
-    def plan(self, choice: Choice, checkpoint: Checkpoint) -> Plan:
+    def plan(self, choice: Choice, usual: Choice, checkpoint: Checkpoint) -> Plan:
+        """The plan for the `usual` choice is always kept. The others only answer "what if"."""
         from dispatchlens.passes.pipeline import make_plan  # `check` may never need the passes.
 
         plan = self.plans.get(choice)
@@ -65,8 +66,7 @@ class Analysis:
             plan = make_plan(self.reading, choice.options, checkpoint)
             doubts = [*choice.ignored, *[_EXCERPT] * self.is_excerpt, *plan.approximate]
             plan.approximate = [self.refusal] if self.refusal else doubts
-            # The first plan is for the user's own flags; the others only answer "what if".
-            for old in list(self.plans)[1 : -_PLANS_KEPT + 2]:
+            for old in [each for each in list(self.plans) if each != usual][:-_OTHER_PLANS_KEPT]:
                 self.plans.pop(old, None)
             plan = self.plans.setdefault(choice, plan)
         return plan

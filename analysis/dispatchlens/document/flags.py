@@ -1,6 +1,8 @@
 """Combining the three sources of IREE's flags."""
 
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Final, NamedTuple
 
 from dispatchlens.diagnostic import WARNING, Diagnostic
@@ -21,6 +23,20 @@ def choose(data: bytes, defaults: tuple[str, ...], flags: tuple[str, ...]) -> Ch
     return _combine(defaults, comment, flags, fault)
 
 
+def can_be_value(word: str) -> bool:
+    """Whether `word` may belong to the flag before it, as in `--iree-opt-level O3`."""
+    return not word.startswith("-") and not word.endswith((".mlir", ".mlirbc"))
+
+
+def flags_among(words: Sequence[str]) -> list[str]:
+    """The flags of a pasted command line, each as one word."""
+    flags = []
+    for word, following in pairwise([*words, "-"]):
+        if word.startswith("-") and word != "-":
+            flags.append(f"{word}={following}" if "=" not in word and can_be_value(following) else word)
+    return flags
+
+
 def comment_diagnostics(data: bytes) -> list[Diagnostic]:
     fault, start = _comment(data)[1], data.find(_COMMENT, 0, _HEAD)
     return [Diagnostic(start, start + len(_COMMENT), "bad-flag", fault, WARNING)] if fault else []
@@ -28,7 +44,7 @@ def comment_diagnostics(data: bytes) -> list[Diagnostic]:
 
 def _comment(data: bytes) -> tuple[tuple[str, ...], str]:
     try:
-        flags = flags_in_comment(data[:_HEAD]) if data.find(_COMMENT, 0, _HEAD) >= 0 else []
+        flags = flags_among(flags_in_comment(data[:_HEAD])) if data.find(_COMMENT, 0, _HEAD) >= 0 else []
         parse_flags(flags)
     except FlagError as error:
         return (), f"the flags in the `// iree-compile:` comment are ignored: {error}"

@@ -106,7 +106,7 @@ class Part:
         return choose(self.text.data, self.settings.defaults, (*self.settings.flags, *flags))
 
     def plan(self, flags: Sequence[str] = (), checkpoint: Checkpoint = never_cancel) -> Plan:
-        return self.analysis.plan(self.choice(flags), checkpoint)
+        return self.analysis.plan(self.choice(flags), self.choice(), checkpoint)
 
     def ready_plan(self, flags: Sequence[str] = ()) -> Plan | None:
         return self.analysis.plans.get(self.choice(flags))

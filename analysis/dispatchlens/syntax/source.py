@@ -9,7 +9,7 @@ from tree_sitter import Language, Node, Parser, Tree
 
 import dispatchlens_grammar
 from dispatchlens.diagnostic import Diagnostic
-from dispatchlens.syntax.attribute_parser import Aliases, AttributeParser
+from dispatchlens.syntax.attribute_parser import BROKEN_ALIAS, Aliases, AttributeParser
 from dispatchlens.syntax.cursor import ParseError
 from dispatchlens.syntax.lines import Lines, changed_span, index_lines
 from dispatchlens.syntax.reader import Reader, Reading
@@ -71,7 +71,9 @@ def _define_alias(text: str, node: Node, aliases: Aliases, diagnostics: list[Dia
             name = parser.require(_ALIAS_NAME, "an alias such as `#name`")
             if name in aliases:
                 raise parser.error_since(start, f"the alias `{name}` is already defined")
+            aliases[name] = BROKEN_ALIAS  # Until it is read, so that its uses add no errors of their own.
             parser.expect("=")
             aliases[name] = parser.type() if name.startswith("!") else parser.attribute()
     except ParseError as error:
-        diagnostics.append(Diagnostic(error.start, error.end, "syntax", error.message))
+        if error.message:
+            diagnostics.append(Diagnostic(error.start, error.end, "syntax", error.message))

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Final, NamedTuple
 
 from dispatchlens.document.snapshot import Snapshot
-from dispatchlens_server.commands.common import WRONG_CALL, UsageError, complain, load
+from dispatchlens_server.commands.common import WRONG_CALL, UsageError, complain, describe_fault, load
 
 _FILES_PER_WORKER: Final = 8  # With fewer, starting a process costs more than it saves.
 _GARBAGE_ALLOWED: Final = 500_000  # Objects.
@@ -46,10 +46,8 @@ def _report(reporter: Reporter, arguments: Namespace, path: str) -> Report:
         return reporter(path, load(path, arguments), arguments)
     except UsageError as error:
         return Report("", WRONG_CALL, str(error))
-    except MemoryError:
-        return Report("", WRONG_CALL, f"{path}: out of memory")
     except Exception as error:
-        return Report("", WRONG_CALL, f"{path}: internal error: {error!r}")
+        return Report("", WRONG_CALL, f"{path}: {describe_fault(error)}")
 
 
 def collect_if_due() -> None:

@@ -87,9 +87,11 @@ def _separate(words: list[str], parser: ArgumentParser) -> tuple[list[str], list
 
 
 def _is_value_of(flag: str, word: str) -> bool:
-    if word.startswith("-") or word.endswith((".mlir", ".mlirbc")):
-        return False
-    return flag.endswith(("-to", "-dir", "-path", "-file")) or not os.path.exists(word)
+    from dispatchlens.document.flags import can_be_value
+
+    return can_be_value(word) and (
+        flag.endswith(("-to", "-dir", "-path", "-file")) or not os.path.exists(word)
+    )
 
 
 def check_flags(flags: Sequence[str]) -> None:
@@ -136,6 +138,14 @@ def json_line(path: str, fields: dict[str, object]) -> str:
 def complain(message: str) -> None:
     sys.stdout.flush()
     print(f"dispatchlens: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def describe_fault(error: Exception) -> str:
+    if sys.flags.dev_mode:
+        raise error
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return f"internal error: {error!r} (PYTHONDEVMODE=1 shows where)"
 
 
 def printable(text: str) -> str:

@@ -2,9 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from dispatchlens.dispatch.cost import cost_of
-
 from dispatchlens.diagnostic import ERROR, Diagnostic
+from dispatchlens.dispatch.cost import cost_of
 from dispatchlens.dispatch.plan import Dispatch, Plan
 from dispatchlens.document.placing import op_at
 from dispatchlens.document.snapshot import Part, Snapshot

@@ -24,8 +24,12 @@ _MOST_PUBLISHED: Final = 1000  # Editors show no more, and converting them would
 
 def register(server: Server) -> None:
     def follow(view: View) -> None:
-        view.on_look = follow
+        view.on_look = follow_look
         server.spawn(_publish_twice, server, view)
+
+    def follow_look(view: View) -> None:
+        follow(view)
+        server.refresh()
 
     def clear(view: View) -> None:
         server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(view.uri, []))

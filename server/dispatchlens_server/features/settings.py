@@ -5,6 +5,7 @@ from typing import Final
 
 from lsprotocol import types
 
+from dispatchlens.document.flags import flags_among
 from dispatchlens.document.snapshot import Settings, Snapshot
 from dispatchlens.lints.settings import SettingError, parse_severities
 from dispatchlens_server.server import Server
@@ -75,12 +76,9 @@ def _severities(server: Server) -> dict[str, str]:
 def _compiler_flags(server: Server) -> list[str]:
     """The setting is a command line, or a list of its pieces."""
     value = server.settings.get("compilerFlags") or []
+    pieces = value if isinstance(value, list) else [value]
     try:
-        return [
-            word
-            for piece in (value if isinstance(value, list) else [value])
-            for word in shlex.split(str(piece))
-        ]
+        return flags_among([word for piece in pieces for word in shlex.split(str(piece))])
     except ValueError as error:
         server.tell(f"the setting `dispatchlens.compilerFlags` is ignored: {str(error).lower()}")
         return []
