@@ -7,6 +7,9 @@ WARNING: Final = "warning"
 INFORMATION: Final = "information"
 HINT: Final = "hint"
 
+OUTDATED: Final = "outdated-syntax"
+"""The code of an error that leaves its op sound: we know what the old spelling meant."""
+
 
 class Edit(NamedTuple):
     start: int
@@ -43,10 +46,11 @@ class Fault(NamedTuple):
     message: str
     operand: int = -1  # Point at this operand,
     token: str = ""  # or at the first such text in the op, or else at the op's name.
+    from_end: bool = False  # Take the last such text instead.
 
 
 class InvalidOpError(Exception):
-    """Raised by an op's `finish` when it is too malformed to be built."""
+    """Raised by an op's `finish` when it is too malformed to be built, and by the verifier's rules."""
 
     def __init__(self, fault: Fault) -> None:
         super().__init__(fault.message)

@@ -27,6 +27,14 @@ def successor_operands(branch: Op) -> list[list[Value]]:
     return passed
 
 
+def passed_counts(branch: Op) -> tuple[int, ...]:
+    """How many values the branch says that it passes to each successor."""
+    sizes = branch.attrs.integers(SEGMENTS)
+    if branch.kind is SWITCH:
+        return (sizes[1], *branch.attrs.integers("case_operand_segments"))
+    return (len(branch.operands),) if branch.kind is BR else sizes[1:]
+
+
 def _targets(printer: Printer, op: Op) -> list[str]:
     return [
         printer.label(block) + (f"({printer.typed(passed)})" if passed else "")

@@ -180,7 +180,9 @@ def _parse_function(parser: OpParser) -> None:
         raise parser.error_since(start, "either every argument has a name, or none")
     results: list[Type] = []
     if parser.accept("->"):
-        results = parser.delimited("()", result) if parser.at("(") else [result(False)]
+        results = (
+            parser.delimited("()", result) if parser.at("(") else parser.separated(lambda: result(False))
+        )
     parser.attrs["function_type"] = function_type(tuple(inputs), tuple(results))
     parser.attrs[TIED] = tied_attribute(tied)
     for key, found in (("arg_attrs", argument_attrs), ("res_attrs", result_attrs)):

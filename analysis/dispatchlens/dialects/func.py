@@ -11,7 +11,11 @@ RETURN: Final = define("func.return", "Returns values from the function.", RETUR
 CALL: Final = define(
     "func.call",
     "Calls a function by name.",
-    Format("operands*", "results*", "symbol(callee) ( $operands ) attrs() : signature(operands,results)"),
+    Format(
+        "operands*",
+        "results*",
+        "symbol(callee) ( $operands ) properties(arg_attrs,res_attrs,no_inline) : signature(operands,results)",
+    ),
 )
 CALL_INDIRECT: Final = define(
     "func.call_indirect",

@@ -125,6 +125,7 @@ FENCE_AWAIT: Final = define(
 
 _LAYOUT: Final = "layout ( abbreviated(layout,#hal.pipeline.layout) )"
 _EXPORT_HEAD: Final = Format("", "", f"{VISIBILITY} name(sym_name) [[ ordinal ( int(ordinal) ) ]] {_LAYOUT}")
+_EXPORT_PROPERTIES: Final = ("workgroup_size", "subgroup_size", "workgroup_local_memory", "source_locs")
 _EXPORT_ATTRIBUTES: Final = ("sym_visibility", "sym_name", "ordinal", "layout", "condition_fallback")
 
 
@@ -137,7 +138,7 @@ def _parse_export(parser: OpParser) -> None:
         parser.expect(")")
     parse_count_region(parser, "count")
     parser.regions.reverse()
-    parser.keyword_dictionary()
+    parser.properties(_EXPORT_PROPERTIES, "attributes")
 
 
 def _print_export(printer: Printer, op: Op) -> None:
@@ -146,7 +147,8 @@ def _print_export(printer: Printer, op: Op) -> None:
     if "condition_fallback" in op.attrs:
         printer.write(f"fallback(@{name_text(op.attrs.symbol('condition_fallback'))})")
     print_count_region(printer, op.regions[0], "count")
-    printer.dictionary(op.attrs.entries, _EXPORT_ATTRIBUTES, "attributes")
+    printer.properties(op.attrs.entries, _EXPORT_PROPERTIES)
+    printer.dictionary(op.attrs.entries, _EXPORT_ATTRIBUTES + _EXPORT_PROPERTIES, "attributes")
 
 
 RETURN: Final = define(

@@ -28,11 +28,13 @@ _DIMENSION: Final = "attrs() dimension ( int(dimension) )"
 _MAPPED: Final = "attrs() dimension_map = ints(dimension_map)"
 _LOOPS: Final = "indexing_maps = attr(indexing_maps) , iterator_types = attr(iterator_types)"
 _REMAPPING: Final = f"attrs() $inputs into $outputs region() : type(inputs) into type(outputs) {_RESULTS}"
+_ATTENTION: Final = f"properties(indexing_maps,decomposition_config) {_WITH_BODY}"
 _QUANTIZING: Final = (
-    "properties(indexing_maps,quant_min,quant_max,storage_unsigned,input_unsigned,zp_unsigned) attrs()"
+    "properties(indexing_maps,quant_min,quant_max,storage_unsigned,input_unsigned,zp_unsigned)"
 )
 _IM2COL_LISTS: Final = (
-    "kernel_size", "offsets", "output_sizes", "input_pad_low", "input_pad_high", "output_pad_low", "output_pad_high",
+    "kernel_size", "offsets",
+    "output_sizes", "input_pad_low", "input_pad_high", "output_pad_low", "output_pad_high",
 )  # fmt: skip
 
 
@@ -89,11 +91,9 @@ def _assigned(directive: str, *names: str) -> str:
     return " ".join([f"{name} = {directive}({name})" for name in names])
 
 
-ATTENTION: Final = _op(
-    "attention", "softmax(Q K^T * scale + mask) V, as one op.", "o", f"attrs() {_WITH_BODY}"
-)
+ATTENTION: Final = _op("attention", "softmax(Q K^T * scale + mask) V, as one op.", "o", _ATTENTION)
 ONLINE_ATTENTION: Final = _op(
-    "online_attention", "Attention that also keeps a running maximum and sum.", "ooo", f"attrs() {_WITH_BODY}"
+    "online_attention", "Attention that also keeps a running maximum and sum.", "ooo", _ATTENTION
 )
 SCATTER: Final = _op(
     "scatter",
@@ -102,7 +102,12 @@ SCATTER: Final = _op(
     f"{_MAPPED} unique_indices ( choice(unique_indices,false,true) ) {_WITH_BODY}",
 )
 GATHER: Final = _op("gather", "Reads slices at the given indices.", "o", f"{_MAPPED} {_PLAIN}")
-SORT: Final = _op("sort", "Sorts tensors together along a dimension.", "io", f"{_DIMENSION} {_WITH_BODY}")
+SORT: Final = _op(
+    "sort",
+    "Sorts tensors together along a dimension.",
+    "io",
+    f"properties(is_stable) dimension ( int(dimension) ) {_WITH_BODY}",
+)
 FFT: Final = _op(
     "fft", "One stage of a fast Fourier transform.", "oo", f"attrs() {_INS_OUTS} [[ : type(results) ]]"
 )

@@ -75,7 +75,8 @@ CAST_TO_RAGGED_SHAPE: Final = define(
     Format(
         "source column_lengths row_count?:index source_dims*:index",
         "result",
-        "$source ragged_dim ( int(raggedDim) ) column_lengths ( $column_lengths ) [[ num_ragged_rows ( $row_count ) ]]"
+        "$source ragged_dim ( int(raggedDim) ) column_lengths ( $column_lengths )"
+        " [[ num_ragged_rows ( $row_count ) ]]"
         " attrs() : ( type(source) sizes(source_dims) , type(column_lengths) ) -> type(result)",
     ),
     PURE,

@@ -110,7 +110,8 @@ PAD: Final = define(
     Format(
         "source low*:index high*:index",
         "result",
-        "$source flag(nofold) low mixed(low) high mixed(high) region() attrs() : type(source) to type(result)",
+        "$source flag(nofold) low mixed(low) high mixed(high)"
+        " region() attrs() : type(source) to type(result)",
     ),
     PURE | SCALAR_BODY,
 )

@@ -13,11 +13,18 @@ from dispatchlens.dialects.common import (
     parse_shaped_signature,
     shaped_signature_text,
 )
-from dispatchlens.ir.attributes import Attribute, DialectAttribute, Elements, Number, attribute_text
+from dispatchlens.ir.attributes import (
+    Attribute,
+    DialectAttribute,
+    Elements,
+    Number,
+    SymbolRef,
+    attribute_text,
+)
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import FUNCTION, ISOLATED, PURE, READS, TERMINATOR, define
 from dispatchlens.ir.printer import Printer
-from dispatchlens.ir.types import Type
+from dispatchlens.ir.types import UNKNOWN, Type
 from dispatchlens.syntax.directives import DIRECTIVES, Directive, Printing, Reading
 from dispatchlens.syntax.format import Format
 from dispatchlens.syntax.op_syntax import Custom
@@ -43,13 +50,16 @@ class _TypeOrValue(Directive):
         parser = state.parser
         type = parser.type() if parser.accept(":") else None
         value = parser.attrs["initial_value"] = parser.attribute() if parser.accept("=") else None
-        parser.attrs["type"] = type or type_of(value)
+        # A dialect's attribute may imply a type that only the dialect knows.
+        parser.attrs["type"] = (
+            type or type_of(value) or (UNKNOWN if isinstance(value, DialectAttribute) else None)
+        )
         if parser.attrs["type"] is None:
             raise parser.expected("`: type` or `= value : type`")
 
     def print(self, state: Printing) -> None:
         type, value = state.op.attrs.get("type"), state.op.attrs.get("initial_value")
-        if type_of(value) is not type:
+        if type not in (type_of(value), UNKNOWN):
             state.printer.write(f": {type}")
         if value is not None:
             state.printer.write(f"= {attribute_text(value)}")
@@ -64,13 +74,17 @@ class _TypedValue(Directive):
     def parse(self, state: Reading) -> None:
         start = state.parser.offset
         value = state.parser.attrs[self.name] = state.parser.attribute()
-        type = type_of(value)
+        is_reference = isinstance(value, SymbolRef) and state.parser.accept(":")
+        type = state.parser.type() if is_reference else type_of(value)
         if type is None:
             raise state.parser.error_since(start, "a constant needs a value with a type")
         state.types["result"] = [type]
 
     def print(self, state: Printing) -> None:
-        state.printer.write(attribute_text(state.op.attrs.get(self.name)))
+        value = state.op.attrs.get(self.name)
+        state.printer.write(
+            attribute_text(value) + ("" if type_of(value) else f" : {state.op.result.type.text}")
+        )
 
 
 DIRECTIVES.update({"type_or_value": _TypeOrValue, "typed": _TypedValue})
@@ -147,7 +161,11 @@ FUNC.finish = CALL.finish = drop_empty_ties
 GLOBAL: Final = define(
     "util.global",
     "A value that lives as long as the module, such as a weight.",
-    Format("", "", f"{VISIBILITY} flag(is_mutable,mutable) name(sym_name) attrs() type_or_value()"),
+    Format(
+        "",
+        "",
+        f"{VISIBILITY} flag(is_mutable,mutable) name(sym_name) properties(inlining_policy) type_or_value()",
+    ),
 )
 GLOBAL_LOAD: Final = define(
     "util.global.load",
@@ -230,7 +248,11 @@ SIZEOF: Final = define(
 OPTIONAL_NARROW: Final = define(
     "util.numeric.optional_narrow",
     "Promises that a value would fit a narrower type.",
-    Format("operand", "result:=operand", "$operand : type(operand) as attr(semantic_type) attrs()"),
+    Format(
+        "operand",
+        "result:=operand",
+        "$operand : type(operand) as attr(semantic_type) properties(min_value,max_value)",
+    ),
     PURE,
 )
 _COMPARISON: Final = Format("lhs rhs:=lhs", "result:i1", "$lhs , $rhs attrs() : type(lhs)")

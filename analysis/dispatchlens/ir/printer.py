@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
-from dispatchlens.ir.attributes import Attribute, dictionary_text, string_text
+from dispatchlens.ir.attributes import Attribute, Number, dictionary_text, string_text
 from dispatchlens.ir.core import NO_BODY, Block, Op, Region, Value
 from dispatchlens.ir.kind import ISOLATED
-from dispatchlens.ir.types import function_type
+from dispatchlens.ir.types import I64, function_type
 
 VERBATIM = "$verbatim"
 """The attribute with an opaque op's own text: strings, operand positions, and None for each region."""
+
+
+def _as_property(value: Attribute) -> Attribute:
+    """An i64 property is written without its type."""
+    return value.value if isinstance(value, Number) and value.type is I64 else value
 
 
 class Printer:
@@ -62,6 +67,13 @@ class Printer:
         if rest:
             self.write(keyword)
             self.write(dictionary_text(rest))
+
+    def properties(self, entries: dict[str, Attribute], names: Sequence[str]) -> None:
+        """Write those of the named attributes that are present, as `<name = value>`."""
+        items = [
+            dictionary_text({name: _as_property(entries[name])})[1:-1] for name in names if name in entries
+        ]
+        self.write(f"<{', '.join(items)}>" if items else "")
 
     def region(self, region: Region, entry_label: bool = True) -> None:
         """Pass `entry_label=False` if the op's own syntax has named the entry arguments."""

@@ -1,14 +1,19 @@
 """Reading affine maps."""
 
+from typing import Final
+
 from dispatchlens.ir import affine
 from dispatchlens.ir.affine import AffineMap, Expr
-from dispatchlens.syntax.cursor import Cursor
+from dispatchlens.syntax.cursor import Cursor, ParseError
+
+_MOST_TERMS: Final = 128  # Expressions are trees that we walk recursively.
 
 
 class AffineParser:
     def __init__(self, cursor: Cursor) -> None:
         self._cursor = cursor
         self._names: dict[str, Expr] = {}
+        self._term_count = 0
 
     def map(self) -> AffineMap:
         """`(d0, d1)[s0] -> (d0 + s0)`."""
@@ -21,7 +26,11 @@ class AffineParser:
         if len(self._names) != len(dims) + len(symbols):
             raise cursor.error_since(start, "each dimension and symbol of a map needs its own name")
         cursor.expect("->")
-        return affine.affine_map(len(dims), tuple(cursor.delimited("()", self._sum)), len(symbols))
+        return affine.affine_map(len(dims), tuple(cursor.delimited("()", self._result)), len(symbols))
+
+    def _result(self) -> Expr:
+        self._term_count = 0
+        return self._sum()
 
     def _sum(self) -> Expr:
         total = self._product()
@@ -49,8 +58,15 @@ class AffineParser:
 
     def _atom(self) -> Expr:
         cursor = self._cursor
+        self._term_count += 1
+        if self._term_count > _MOST_TERMS:
+            raise ParseError(
+                cursor.offset, cursor.offset + 1, f"an expression may have {_MOST_TERMS} terms at most"
+            )
         if cursor.accept("("):
+            cursor.descend()
             inner = self._sum()
+            cursor.depth -= 1
             cursor.expect(")")
             return inner
         if cursor.accept("-"):

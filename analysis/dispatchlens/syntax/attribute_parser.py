@@ -8,14 +8,15 @@ from dispatchlens.ir.affine import AffineMap
 from dispatchlens.ir.attributes import (
     UNIT,
     Attribute,
+    Attrs,
     DenseArray,
     DialectAttribute,
     Elements,
     Number,
+    Spelled,
     SymbolRef,
     attribute_text,
     attributes,
-    float_from_bits,
     number,
     splat,
 )
@@ -23,17 +24,20 @@ from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.types import DYNAMIC, FunctionType, Shape, Type
 from dispatchlens.outdated.reading import outdated_type
 from dispatchlens.syntax.affine_parser import AffineParser
-from dispatchlens.syntax.cursor import Cursor, ParseError, readable
+from dispatchlens.syntax.cursor import NESTING_LIMIT, Cursor, ParseError, readable
+from dispatchlens.syntax.literals import NUMBER, dense_problem, literal_number, uniform_literal, unsuitable
 
 Aliases = dict[str, Attribute]
+BROKEN_ALIAS: Final = Spelled("<broken alias>")
+"""Stands for an alias whose definition has an error, so that its uses report no other."""
 
 _COMMON_TYPE: Final = re.compile(r"tensor<(?:\d{1,18}x|\?x)*(?:f16|f32|f64|bf16|i\d\d?|index)>")
 _COMMON_MAP: Final = re.compile(r"affine_map<\([d\d, ]*\) -> \([d\d, +*]*\)>")
 _SIZE: Final = re.compile(r"(?:\d{1,18}|\?|\[\d+\])\s*x")
 _PREFIXED_NAME: Final = re.compile(r"[#!][\w$.\-]+", re.ASCII)
-_ALIAS_OR_STRING: Final = re.compile(r'"[^"]*"|[#!][\w$\-]+(?![\w$.<\-])|(?:\s|//[^\r\n]*)+', re.ASCII)
-_NUMBER: Final = re.compile(r"-?(?:0x[0-9A-Fa-f]+|\d{1,4000}(?:\.\d*(?:[eE][+-]?\d+)?)?)")
-_LIST_PUNCTUATION: Final = re.compile(r"[\[\],\s]+")
+_ALIAS_OR_STRING: Final = re.compile(r'"[^"]*"|[#!][\w$\-]+(?![\w$.<\-])|,\s*|(?:\s|//[^\r\n]*)+', re.ASCII)
+_WIDEST_INTEGER: Final = 4096
+_LARGEST_ALIAS: Final = 1 << 18  # Aliases of aliases can double in size at each step.
 _ELEMENT_KEYWORDS: Final = ("dense", "dense_resource", "sparse")
 _UNMODELLED_KEYWORDS: Final = ("affine_set", "strided")
 
@@ -51,22 +55,14 @@ def _common_map(text: str) -> AffineMap | None:
         return None
 
 
-def literal_number(literal: str, type: Type) -> Number | None:
-    """The number that `literal` spells, or None if it does not suit the type."""
-    if literal in ("true", "false"):
-        return number(literal == "true", type) if type.width == 1 else None
-    if "x" in literal:
-        bits = int(literal, 16)
-        if bits >> type.width > 0 or (type.is_float and bits < 0):
-            return None
-        if type.is_float:
-            return Number(float_from_bits(bits, type), type, f"0x{bits:0{type.width // 4}X}")
-        return number(bits, type) if type.is_scalar else None
-    if "." in literal:
-        return number(float(literal), type) if type.is_float else None
-    value = int(literal)
-    fits = -(1 << type.width) <= 2 * value and value < 1 << type.width
-    return number(value, type) if fits and (type.is_integer or type.is_index) else None
+def _spare_size(attribute: Attribute, budget: int, depth: int) -> int:
+    """What is left of `budget` once the attribute is spelled out: negative if it does not fit."""
+    if isinstance(attribute, Type | DialectAttribute):
+        return budget - len(attribute.text)
+    items = tuple(attribute.entries.values()) if isinstance(attribute, Attrs) else attribute
+    for item in items if isinstance(items, tuple) else ():
+        budget = -1 if depth > NESTING_LIMIT or budget < 0 else _spare_size(item, budget, depth + 1)
+    return budget - 1
 
 
 class AttributeParser(Cursor):
@@ -76,7 +72,12 @@ class AttributeParser(Cursor):
 
     def type(self) -> Type:
         common = self.match(_COMMON_TYPE)
-        return _common_type(common) if common else self.compound_type()
+        if common:
+            return _common_type(common)
+        self.descend()
+        found = self.compound_type()
+        self.depth -= 1
+        return found
 
     def types(self) -> list[Type]:
         return self.separated(self.type)
@@ -96,7 +97,10 @@ class AttributeParser(Cursor):
         if self.at("!"):
             return self._dialect_type()
         word = self.peek_word()
-        if types.SCALAR_NAME.fullmatch(word) or word == "none":
+        scalar = types.SCALAR_NAME.fullmatch(word)
+        if scalar and (len(word) > 20 or int(scalar[1] or 0) > _WIDEST_INTEGER):
+            raise self.expected(f"an integer type of at most {_WIDEST_INTEGER} bits")
+        if scalar or word == "none":
             return types.named_type(self.word())
         if word in ("tensor", "memref", "vector"):
             return self._shaped_type(self.word())
@@ -124,7 +128,10 @@ class AttributeParser(Cursor):
             self.position = opening
             return types.named_type(f"{container}<{self.angle_body()}>")
         shape = self.shape()
+        start = self.offset
         element = self.type()
+        if element.is_tensor or isinstance(element, FunctionType):
+            raise self.error_since(start, f"a {container} cannot hold {element.text}")
         extras = self.separated(self.attribute) if self.accept(",") else []
         self.expect(">")
         if container == "tensor":
@@ -135,7 +142,7 @@ class AttributeParser(Cursor):
     def _dialect_type(self) -> Type:
         start = self.offset
         name = self.require(_PREFIXED_NAME, "a type")
-        if name.startswith("!flow.dispatch.") and (old := outdated_type(self, name)) is not None:
+        if (old := outdated_type(self, name)) is not None:
             return old
         if name == "!iree_tensor_ext.dispatch.tensor":
             self.expect("<")
@@ -146,9 +153,17 @@ class AttributeParser(Cursor):
             return types.dispatch_tensor_type(access, bound)
         if self._at_attached_body():
             return types.named_type(f"{name}<{self.angle_body()}>")
-        found = types.named_type(name) if "." in name else self.aliases.get(name)
+        found = types.named_type(name) if "." in name else self._alias(start, name)
         if not isinstance(found, Type):
-            raise self.error_since(start, f"the type alias `{name}` is not defined")
+            raise self.error_since(start, f"`{name}` is not a type")
+        return found
+
+    def _alias(self, start: int, name: str) -> Attribute:
+        found = self.aliases.get(name)
+        if found is None or found is BROKEN_ALIAS:
+            raise self.error_since(start, "" if found else f"the alias `{name}` is not defined")
+        if not isinstance(found, AffineMap) and _spare_size(found, _LARGEST_ALIAS, self.depth) < 0:
+            raise self.error_since(start, f"`{name}` is too large or too deeply nested to expand")
         return found
 
     def _at_attached_body(self) -> bool:
@@ -157,8 +172,8 @@ class AttributeParser(Cursor):
     def _expand(self, found: re.Match[str]) -> str:
         text = found[0]
         if text in self.aliases:
-            return attribute_text(self.aliases[text])
-        return readable(text) if text[0] in '"#!' else " "
+            return attribute_text(self._alias(self.offset - 1, text))
+        return readable(text) if text[0] in '"#!' else ", " if text[0] == "," else " "
 
     def angle_body(self) -> str:
         """The inside of `<...>`, with aliases expanded and spacing evened out."""
@@ -167,7 +182,12 @@ class AttributeParser(Cursor):
         return _ALIAS_OR_STRING.sub(self._expand, self.balanced()).strip()
 
     def attribute(self) -> Attribute:
-        first = self.peek()
+        self.descend()
+        found = self._attribute(self.peek())
+        self.depth -= 1
+        return found
+
+    def _attribute(self, first: str) -> Attribute:
         if first == '"':
             return self.string()
         if first == "[":
@@ -230,7 +250,8 @@ class AttributeParser(Cursor):
             path.append(self.symbol())
         return SymbolRef(tuple(path))
 
-    def dictionary(self, brackets: str = "{}") -> dict[str, Attribute]:
+    def dictionary(self, brackets: str = "{}", texts: dict[str, str] | None = None) -> dict[str, Attribute]:
+        """`texts` collects each entry as it is written."""
         entries: dict[str, Attribute] = {}
 
         def entry() -> None:
@@ -239,6 +260,8 @@ class AttributeParser(Cursor):
             if name in entries:
                 raise self.error_since(start, f"`{name}` is given twice")
             entries[name] = self.attribute() if self.accept("=") else UNIT
+            if texts is not None:
+                texts[name] = self.text[start - self.base : self.consumed]
 
         self.delimited(brackets, entry)
         return entries
@@ -248,21 +271,18 @@ class AttributeParser(Cursor):
         name = self.require(_PREFIXED_NAME, "an attribute")
         body = self.angle_body() if self._at_attached_body() else None
         if body is None and "." not in name:
-            if name not in self.aliases:
-                raise self.error_since(start, f"the alias `{name}` is not defined")
-            return self.aliases[name]
+            return self._alias(start, name)
         return DialectAttribute(name, body, self.type() if self.accept(":") else None)
 
     def _typed_number(self, start: int, literal: str, type: Type) -> Number:
         found = literal_number(literal, type)
         if found is None:
-            hint = f": write `{literal}.0`" if type.is_float and literal.lstrip("-").isdigit() else ""
-            raise self.error_since(start, f"`{literal[:40]}` is not a value of type {type.text}{hint}")
+            raise self.error_since(start, unsuitable(literal, type))
         return found
 
     def number(self, default: Type | None = None) -> Number:
         start = self.offset
-        literal = self.require(_NUMBER, "a number")
+        literal = self.require(NUMBER, "a number")
         default = default or (types.F64 if "." in literal else types.I64)
         return self._typed_number(start, literal, self.type() if self.accept(":") else default)
 
@@ -272,8 +292,8 @@ class AttributeParser(Cursor):
 
         def item() -> int | float:
             start = self.offset
-            literal = self.match(_NUMBER) or self.word("a number")
-            if literal.isalpha() and literal not in ("true", "false"):
+            literal = self.match(NUMBER) or self.word("a number")
+            if not NUMBER.fullmatch(literal) and literal not in ("true", "false"):
                 raise self.error_since(start, "expected a number")
             return self._typed_number(start, literal, element).value
 
@@ -291,25 +311,19 @@ class AttributeParser(Cursor):
         self.move_to(end + 1)
         self.expect(":")
         type = self.type()
-        uniform = _uniform_literal(literal) if keyword == "dense" else ""
+        problem = dense_problem(literal, type) if keyword == "dense" else ""
+        if problem:
+            raise ParseError(start - len(keyword), start, problem)
+        uniform = uniform_literal(literal) if keyword == "dense" else ""
         if not uniform or not type.element.is_scalar:
             return Elements(keyword, literal, type)
         return splat(self._typed_number(start, uniform, type.element), type)
 
 
-def _uniform_literal(literal: str) -> str:
-    """The one number that a list of elements repeats, if it does; MLIR stores such a list as a splat."""
-    items = set(_LIST_PUNCTUATION.split(literal[:200].strip("[], \t\r\n"))[:2])
-    if len(items) == 1 and literal.startswith("["):
-        items = set(_LIST_PUNCTUATION.split(literal.strip("[], \t\r\n")))
-    item = items.pop()
-    return item if not items and (item in ("true", "false") or _NUMBER.fullmatch(item)) else ""
-
-
 @memoized
 def parameters(attribute: DialectAttribute) -> dict[str, Attribute]:
     """The `name = value` fields of a dialect's attribute. A bare keyword reads as a string."""
-    parser = AttributeParser(attribute.body or "", {})
+    parser = AttributeParser((attribute.body or "").encode("utf-8", "surrogateescape").decode("latin-1"), {})
     fields: dict[str, Attribute] = {}
 
     def value() -> Attribute:
@@ -317,11 +331,15 @@ def parameters(attribute: DialectAttribute) -> dict[str, Attribute]:
         if parser.accept("?"):
             return DYNAMIC
         if parser.at("["):
-            return tuple(parser.delimited("[]", value))
+            parser.descend()
+            items = tuple(parser.delimited("[]", value))
+            parser.depth -= 1
+            return items
+        depth = parser.depth
         try:
             return parser.attribute()
         except ParseError:
-            parser.position = start
+            parser.position, parser.depth = start, depth
             return parser.word()
 
     try:

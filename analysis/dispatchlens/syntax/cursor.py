@@ -9,9 +9,12 @@ from typing import Final, TypeVar
 
 T = TypeVar("T")
 
+NESTING_LIMIT: Final = 40
+"""How deep regions may nest, and how deep the brackets of one type or attribute."""
+
 _TRIVIA: Final = re.compile(r"(?:[ \t-\r]+|//[^\r\n]*|\xef\xbb\xbf)*")
 _WORD: Final = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
-_INTEGER: Final = re.compile(r"-?(?:0x[0-9A-Fa-f]+|[0-9]{1,4000})")
+_INTEGER: Final = re.compile(r"-?(?:0x[0-9A-Fa-f]{1,16}|[0-9]{1,20})")
 STRING: Final = re.compile(r'"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"')
 _SYMBOL: Final = re.compile(r"@[\w$.\-]+", re.ASCII)
 _TOKEN: Final = re.compile(r'[%^@#!]?[\w$.]+|"[^"\r\n]*"|->|[\xc0-\xff][\x80-\xbf]*|.', re.ASCII)
@@ -21,6 +24,8 @@ _CLOSERS: Final = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
 class ParseError(Exception):
+    """An empty `message` means that the cause has been reported elsewhere."""
+
     def __init__(self, start: int, end: int, message: str) -> None:
         super().__init__(message)
         self.start = start
@@ -30,7 +35,11 @@ class ParseError(Exception):
 
 def readable(raw: str) -> str:
     """Turn a piece of Latin-1 text back into what the user wrote."""
-    return raw.encode("latin-1").decode("utf-8", "surrogateescape")
+    return raw if raw.isascii() else raw.encode("latin-1").decode("utf-8", "surrogateescape")
+
+
+def _shown(token: str) -> str:
+    return token[:40].encode("latin-1").decode("utf-8", "replace")
 
 
 def _unescape(found: re.Match[str]) -> str:
@@ -46,7 +55,14 @@ class Cursor:
         self.base = base
         self.position = position
         self.consumed = position  # The end of the last token.
+        self.depth = 0
         self.move_to(position)
+
+    def descend(self) -> None:
+        """Count one more level of nesting. The caller lowers `depth` again."""
+        self.depth += 1
+        if self.depth > NESTING_LIMIT:
+            raise ParseError(self.offset, self.offset + 1, f"this is nested more than {NESTING_LIMIT} deep")
 
     @property
     def offset(self) -> int:
@@ -172,5 +188,5 @@ class Cursor:
             end = self.base + self.consumed
             return ParseError(end - 1, end, f"expected {what} after this")
         return ParseError(
-            self.offset, self.base + found.end(), f"expected {what}, found `{readable(found[0][:40])}`"
+            self.offset, self.base + found.end(), f"expected {what}, found `{_shown(found[0])}`"
         )

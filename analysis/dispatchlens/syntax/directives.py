@@ -13,14 +13,13 @@ from dispatchlens.ir.attributes import (
     Number,
     SymbolRef,
     attribute_text,
-    dictionary_text,
     name_text,
     plain,
 )
 from dispatchlens.ir.core import NO_BODY, Op, Value
 from dispatchlens.ir.printer import Printer
 from dispatchlens.ir.types import DYNAMIC, F32, Type, function_type
-from dispatchlens.syntax.op_syntax import plain_sizes
+from dispatchlens.syntax.op_syntax import holds_integers, plain_sizes
 
 if TYPE_CHECKING:
     from dispatchlens.syntax.op_parser import Name, OpParser
@@ -207,13 +206,6 @@ def mixed_text(printer: Printer, static: tuple[int, ...], values: list[Value]) -
     return ", ".join([printer.name(next(rest)) if item == DYNAMIC else str(item) for item in static])
 
 
-def holds_integers(value: Attribute, depth: int) -> bool:
-    """Whether `value` is integers in this many levels of lists."""
-    if not depth:
-        return isinstance(value, int)
-    return isinstance(value, tuple) and all(holds_integers(item, depth - 1) for item in value)
-
-
 class Mixed(Directive):
     """`mixed(name)`: `[4, %n]`, kept as the operands `name` and the attribute `static_name`.
 
@@ -266,7 +258,13 @@ class MixedLists(Mixed):
 
 
 class Properties(Directive):
-    """`properties(name,...)`: the attributes that go in `<name = value>`. `attrs()` reads them."""
+    """`properties(name,...)`: those attributes in `<name = value>`, then all others as `attrs()` has them.
+
+    With `attributes` as the first argument, the others follow that keyword.
+    """
+
+    def _keyword(self) -> str:
+        return self.name if self.name == "attributes" else ""
 
     def attribute_names(self) -> list[str]:
         return self.arguments
@@ -275,11 +273,11 @@ class Properties(Directive):
         return True
 
     def parse(self, state: Reading) -> None:
-        state.parser.attribute_dictionary()
+        state.parser.properties(self.arguments, self._keyword())
 
     def print(self, state: Printing) -> None:
-        present = {name: value for name, value in state.op.attrs.entries.items() if name in self.arguments}
-        state.printer.write(f"<{dictionary_text(present)[1:-1]}>" if present else "")
+        state.printer.properties(state.op.attrs.entries, self.arguments)
+        state.printer.dictionary(state.op.attrs.entries, state.covered, self._keyword())
 
 
 class Dictionary(Directive):

@@ -6,7 +6,8 @@ Pieces are separated by spaces: `$name` is a group of operands, `directive(a,b)`
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import re
+from typing import TYPE_CHECKING, Final
 
 from dispatchlens.ir.attributes import Attribute
 from dispatchlens.ir.core import Op
@@ -26,6 +27,9 @@ from dispatchlens.syntax.op_syntax import SEGMENTS, Group, Syntax
 
 if TYPE_CHECKING:
     from dispatchlens.syntax.op_parser import OpParser
+
+
+_UP_TO_ELEMENT: Final = re.compile(r"(?:vector|tensor)<(?:[\d\[\]*]+x)*")
 
 
 @memoized
@@ -50,8 +54,8 @@ def compile_format(text: str) -> list[Directive]:
 def _derived_type(function: str, other: Type) -> Type:
     if function == "element":
         return other.part if isinstance(other, ComplexType) else other.element
-    if function == "mask" and other.text.startswith("vector"):
-        return buffer_type("vector", other.shape, I1)
+    if function == "mask" and not other.is_tensor and (shaped := _UP_TO_ELEMENT.match(other.text)):
+        return buffer_type("vector", other.shape, I1) if other.is_shaped else named_type(f"{shaped[0]}i1>")
     return other.with_element(I1) if function == "mask" else other
 
 

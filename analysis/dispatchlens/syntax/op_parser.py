@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final, NamedTuple
 
+from dispatchlens.diagnostic import OUTDATED, Diagnostic, Edit, Fix
 from dispatchlens.ir.attributes import Attribute
-from dispatchlens.ir.core import Block, Region, Value
+from dispatchlens.ir.core import Block, Region, Value, free_value
 from dispatchlens.ir.kind import OpKind
 from dispatchlens.ir.types import INDEX, Type
 from dispatchlens.syntax.attribute_parser import AttributeParser
-from dispatchlens.syntax.cursor import ParseError
+from dispatchlens.syntax.cursor import ParseError, readable
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -39,9 +41,12 @@ class OpParser(AttributeParser):
         super().__init__(text, reader.aliases, base, position)
         self.reader = reader
         self.node = node
+        self.in_braces = False  # Whether the op is in a region that the grammar took for a dictionary.
+        self.is_reusable = True  # False if the same text could read differently elsewhere.
         self.kind: OpKind | None = None
         self.operands: list[Value] = []
         self.operand_names: list[Name] = []
+        self.mistyped: list[Type] = []  # The stated types that operands turned out not to have.
         self.results: list[Type] = []
         self.attrs: dict[str, Attribute] = {}
         self.regions: list[Region] = []
@@ -65,7 +70,14 @@ class OpParser(AttributeParser):
 
     def add_operand(self, name: Name, type: Type | None) -> None:
         """Pass None for the type if the syntax does not say it."""
-        self.operands.append(self.reader.scope.use(name, type))
+        scope = self.reader.scope
+        value = scope.use(name, type)
+        if type is not None and value.type is not type:
+            if type not in self.mistyped:  # One wrong type often stands for several operands.
+                scope.report_mismatch(name, value, type)
+            self.mistyped.append(type)
+            value = free_value(type)
+        self.operands.append(value)
         self.operand_names.append(name)
 
     def add_operands(self, names: list[Name], types: list[Type]) -> None:
@@ -100,16 +112,35 @@ class OpParser(AttributeParser):
 
     def attribute_dictionary(self) -> None:
         """The optional `<name = value>` and `{name = value}` in an op's own syntax."""
-        if self.at("<"):
-            self.attrs.update(self.dictionary("<>"))
-        if self.at("{"):
-            self.attrs.update(self.dictionary())
+        self.properties((), "")
 
     def keyword_dictionary(self) -> None:
+        self.properties((), "attributes")
+
+    def properties(self, names: Sequence[str], keyword: str) -> None:
+        """As above, where the attributes in `names` belong in the angle brackets."""
+        start = self.offset
+        texts: dict[str, str] = {}
         if self.at("<"):
-            self.attrs.update(self.dictionary("<>"))
-        if self.accept_word("attributes"):
-            self.attrs.update(self.dictionary())
+            self.attrs.update(self.dictionary("<>", texts))
+        if self.accept_word(keyword) if keyword else self.at("{"):
+            others = self.dictionary("{}", texts)
+            self.attrs.update(others)
+            if any(name in others for name in names):
+                self._report_misplaced(
+                    start, next(name for name in names if name in others), names, texts, keyword
+                )
+
+    def _report_misplaced(
+        self, start: int, first: str, names: Sequence[str], texts: dict[str, str], keyword: str
+    ) -> None:
+        inside = ", ".join([text for name, text in texts.items() if name in names])
+        rest = ", ".join([text for name, text in texts.items() if name not in names])
+        fixed = readable(f"<{inside}>" + (f" {f'{keyword} {{{rest}}}'.lstrip()}" if rest else ""))
+        fix = Fix("Move the properties into `< >`", (Edit(start, self.base + self.consumed, fixed),))
+        at = self.base + self.text.find(texts[first], start - self.base)
+        message = f"`{first}` is a property of this op: write it in `<{first} = ...>`, not in `{{ }}`"
+        self.reader.scope.diagnostics.append(Diagnostic(at, at + len(first), OUTDATED, message, fixes=(fix,)))
 
     def skip_location(self) -> None:
         if self.at("loc") and self.accept_word("loc"):

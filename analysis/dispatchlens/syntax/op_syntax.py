@@ -27,6 +27,13 @@ def plain_sizes(attribute: Attribute) -> Attribute:
     return DYNAMIC if found == _MLIR_DYNAMIC else found
 
 
+def holds_integers(value: Attribute, depth: int) -> bool:
+    """Whether `value` is integers in this many levels of lists."""
+    if not depth:
+        return isinstance(value, int)
+    return isinstance(value, tuple) and all(holds_integers(item, depth - 1) for item in value)
+
+
 class Group:
     """Named operands or results, declared as `name`, `name*` or `name?`, then an optional `:rule`.
 

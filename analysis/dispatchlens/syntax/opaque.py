@@ -3,18 +3,22 @@
 import re
 from typing import Final
 
+from tree_sitter import Node
+
 from dispatchlens.ir.printer import VERBATIM
 from dispatchlens.ir.types import UNKNOWN
 from dispatchlens.syntax.cursor import STRING, readable
 from dispatchlens.syntax.op_parser import VALUE_NAME, Argument, Name, OpParser
 
 _PIECE: Final = re.compile(rf"{VALUE_NAME.pattern}|{STRING.pattern}|//[^\r\n]*|\bloc\([^{{}}]*\)$", re.ASCII)
-_LEADING_SYMBOL: Final = re.compile(r"(?:(?:public|private|nested)\s+)?(?=@)")
+_LEADING_SYMBOL: Final = re.compile(r"(?:(?:public|private|nested)\s+)?(?=@[\w$.\-]|@\")")
+
+Stretch = list[str | Name]
 
 
-def _pieces(parser: OpParser, start: int, end: int) -> list[str | Name]:
+def _pieces(parser: OpParser, start: int, end: int) -> Stretch:
     """Split a stretch of the text at value names, leaving out comments and the location."""
-    pieces: list[str | Name] = []
+    pieces: Stretch = []
     for found in _PIECE.finditer(parser.text, start, end):
         text = found[0]
         if not text.startswith('"'):
@@ -27,44 +31,62 @@ def _pieces(parser: OpParser, start: int, end: int) -> list[str | Name]:
     return [*pieces, readable(parser.text[start:end])]
 
 
-def parse_opaque(parser: OpParser, result_count: int) -> None:
-    regions = [
-        node for node in parser.node.children if node.type == "region" and node.start_byte >= parser.offset
+def _holds_ops(region: Node) -> bool:
+    """Some ops put braces around a list of their own, which the grammar takes for a region."""
+    kinds = {child.type for child in region.named_children} - {"comment"}
+    return not kinds or not kinds <= {"malformed", "alias_definition"}
+
+
+def parse_opaque(parser: OpParser, results: list[tuple[Name, int]]) -> None:
+    closing = parser.text.find("}", parser.consumed) if parser.in_braces else -1
+    end = len(parser.text) if closing < 0 else closing
+    braced = [
+        node
+        for node in (parser.node.children if "{" in parser.text else [])
+        if node.type == "region" and parser.offset <= node.start_byte < parser.base + end
     ]
+    regions = [node for node in braced if _holds_ops(node)]
     starts = [parser.consumed] + [node.end_byte - parser.base for node in regions]
-    ends = [node.start_byte - parser.base for node in regions] + [len(parser.text)]
-    stretches = [_pieces(parser, start, end) for start, end in zip(starts, ends, strict=True)]
-    if regions and (found := _LEADING_SYMBOL.match(parser.text, parser.position)):
-        parser.move_to(found.end())
+    stops = [node.start_byte - parser.base for node in regions] + [end]
+    stretches = [_pieces(parser, start, stop) for start, stop in zip(starts, stops, strict=True)]
+    symbol = _LEADING_SYMBOL.match(parser.text, parser.position)
+    if symbol and regions:
+        parser.move_to(symbol.end())
         parser.attrs["sym_name"] = parser.symbol()
-
-    # A name that is not in scope ahead of a region can only be one of its arguments.
-    known = parser.reader.scope.values
-    arguments: list[dict[str, Argument]] = [{} for _ in stretches]
-    operands: dict[str, int] = {}
-    for position, stretch in enumerate(stretches):
-        for piece in stretch:
-            if isinstance(piece, str) or piece.text in operands:
-                continue
-            if piece.text in known or position == len(regions):
-                operands[piece.text] = len(parser.operands)
-                parser.add_operand(piece, None)
-            else:
-                arguments[position].setdefault(piece.text, (piece, UNKNOWN))
+    may_declare = symbol is not None or len(braced) > len(regions)
+    operands, arguments = _sort_names(parser, stretches, {name.text for name, _ in results}, may_declare)
     for position, node in enumerate(regions):
+        parser.move_to(node.start_byte - parser.base + 1)
+        visible = arguments[position] or ({} if parser.at("^") else arguments[0])
         parser.move_to(node.start_byte - parser.base)
-        visible = arguments[position] or (
-            arguments[0] if parser.text[ends[position] + 1 :].lstrip()[:1] != "^" else {}
-        )
         parser.region(list(visible.values()) or None)
-
     numbers = {name: len(operands) + position for position, name in enumerate(arguments[0])} | operands
     verbatim: list[str | int | None] = []
     for stretch in stretches:
-        verbatim += [
-            piece if isinstance(piece, str) else numbers.get(piece.text, piece.text) for piece in stretch
-        ]
+        verbatim += [each if isinstance(each, str) else numbers.get(each.text, each.text) for each in stretch]
         verbatim.append(None)
     parser.attrs[VERBATIM] = tuple(verbatim[:-1])
-    parser.results = [UNKNOWN] * result_count
-    parser.move_to(len(parser.text))
+    parser.results = [UNKNOWN] * sum([count for _, count in results])
+    parser.move_to(end)
+
+
+def _sort_names(
+    parser: OpParser, stretches: list[Stretch], results: set[str], may_declare: bool
+) -> tuple[dict[str, int], list[dict[str, Argument]]]:
+    """Add the operands. Return their positions, and the arguments of the region after each stretch."""
+    known = parser.reader.scope.values
+    operands: dict[str, int] = {}
+    arguments: list[dict[str, Argument]] = [{} for _ in stretches]
+    for position, stretch in enumerate(stretches):
+        for name in stretch:
+            if isinstance(name, str) or name.text in operands:
+                continue
+            if name.text not in known and position < len(stretches) - 1:
+                # A name that is not in scope ahead of a region can only be one of its arguments.
+                arguments[position].setdefault(name.text, (name, UNKNOWN))
+            elif name.text in known or not (may_declare or name.text in results):
+                operands[name.text] = len(parser.operands)
+                parser.add_operand(name, None)
+            else:
+                parser.is_reusable = False
+    return operands, arguments

@@ -12,7 +12,7 @@ from typing import Final
 
 from tree_sitter import Node
 
-from dispatchlens.diagnostic import Diagnostic, Fault, InvalidOpError
+from dispatchlens.diagnostic import OUTDATED, Diagnostic, Fault, InvalidOpError
 from dispatchlens.dialects.builtin import MODULE
 from dispatchlens.ir.attributes import NO_ATTRS, attributes
 from dispatchlens.ir.core import NO_PAYLOAD, Op, Region, Value
@@ -28,22 +28,29 @@ from dispatchlens.ir.kind import (
 )
 from dispatchlens.ir.payload import freeze, payload
 from dispatchlens.ir.types import UNKNOWN
-from dispatchlens.outdated.reading import OUTDATED, check_outdated, outdated_kind
+from dispatchlens.outdated.reading import check_outdated, outdated_kind
 from dispatchlens.syntax.attribute_parser import Aliases
-from dispatchlens.syntax.cursor import ParseError
-from dispatchlens.syntax.op_parser import VALUE_NAME, Argument, Name, OpParser
+from dispatchlens.syntax.cursor import NESTING_LIMIT, ParseError
+from dispatchlens.syntax.op_parser import BLOCK_NAME, VALUE_NAME, Argument, Name, OpParser
 from dispatchlens.syntax.opaque import parse_opaque
 from dispatchlens.syntax.scope import Scope
 from dispatchlens.syntax.statements import LONGEST_CACHED, StatementCache, result_name
+from dispatchlens.verifier.findings import Findings
+from dispatchlens.verifier.generic_form import check_parts
+from dispatchlens.verifier.names import is_misspelled, unknown_op
+from dispatchlens.verifier.rules import local_faults
+from dispatchlens.verifier.walk import verify_inside
 
 UNREADABLE: Final = opaque_kind("<unreadable>")
 
+_MOST_RESULTS: Final = 1 << 14
 _UNDOTTED: Final = {
     "module": "builtin.module",
     "unrealized_conversion_cast": "builtin.unrealized_conversion_cast",
     "return": "func.return",
     "call": "func.call",
     "call_indirect": "func.call_indirect",
+    "constant": "func.constant",
 }
 _OP_START: Final = re.compile(r'%[\w$.\-:, %]+=|"?[A-Za-z_]\w*\.\w|return\b|\^')
 _DEFINED_SYMBOL: Final = re.compile(r"\s*[\w.]*(?:func|global|executable)\b[\w\s]*@([\w$.\-]+)")
@@ -55,7 +62,8 @@ class Reading:
     def __init__(self, module: Op, diagnostics: list[Diagnostic], faulty: set[Op]) -> None:
         self.module = module
         self.diagnostics = diagnostics
-        self.faulty = faulty  # Ops with an error of their own. Passes must not trust their shape.
+        # Ops with an error of their own, other than an undefined value. Passes must not trust their shape.
+        self.faulty = faulty
 
 
 class Reader:
@@ -63,10 +71,9 @@ class Reader:
 
     def __init__(self) -> None:
         self.aliases: Aliases = {}
-        self.scope = Scope(MODULE, [])
+        self.scope = Scope(MODULE, "")
         self._text = ""
         self._cache = StatementCache()
-        self._faulty: set[Op] = set()
         self._misplaced: list[Node] = []
         self._statement_count = 0
 
@@ -74,8 +81,8 @@ class Reader:
         """`text` is the whole file, and `statements` are its top-level nodes other than aliases."""
         if aliases != self.aliases or len(self._cache) > 4 * self._statement_count + 1000:
             self._cache = StatementCache()
-        self.aliases, self._text, self._faulty, self._statement_count = aliases, text, set(), 0
-        scope = self.scope = Scope(MODULE, [])
+        self.aliases, self._text, self._statement_count = aliases, text, 0
+        scope = self.scope = Scope(MODULE, text)
         self._read_statements(statements)
         scope.leave()
         block = scope.frame.current_block()
@@ -86,11 +93,13 @@ class Reader:
             module = Op(MODULE, [], (), NO_ATTRS, NO_PAYLOAD)
             module.set_regions([scope.frame.region])
             module.end = len(text)
-        scope.diagnostics += check_outdated(text, statements, module)
-        return Reading(module, scope.diagnostics, self._faulty)
+        scope.diagnostics += check_outdated(text, module)
+        verify_inside(Findings(text, scope.diagnostics, scope.faulty), module, None)
+        return Reading(module, scope.diagnostics, scope.faulty)
 
     def _report(self, start: int, end: int, code: str, message: str) -> None:
-        self.scope.diagnostics.append(Diagnostic(start, end, code, message))
+        if message:
+            self.scope.diagnostics.append(Diagnostic(start, end, code, message))
 
     def _read_statements(self, nodes: list[Node]) -> None:
         scope, frame = self.scope, self.scope.frame
@@ -112,6 +121,8 @@ class Reader:
 
     def read_region(self, parser: OpParser, arguments: list[Argument] | None) -> Region:
         start = parser.offset
+        if self.scope.frame.depth >= NESTING_LIMIT:
+            raise ParseError(start, start + 1, f"regions are nested more than {NESTING_LIMIT} deep")
         node = parser.node.descendant_for_byte_range(start, start + 1)
         node = node.parent if node else None
         frame = self.scope.enter(parser.kind or UNREADABLE, start)
@@ -139,7 +150,7 @@ class Reader:
         """Read the labels and ops that share a statement: nearly always one. Return where they end."""
         parser = OpParser(self, node, text, base, position)
         while not (parser.at_end or (in_braces and parser.at("}"))):
-            start = parser.position
+            start, parser.in_braces = parser.position, in_braces
             is_first = start == position or in_braces
             try:
                 if not is_first and not _OP_START.match(text, start):
@@ -171,21 +182,27 @@ class Reader:
     def _read_results(self, parser: OpParser) -> list[tuple[Name, int]]:
         if not parser.at("%"):
             return []
+        start = parser.offset
         groups = parser.separated(lambda: (parser.name(), parser.integer() if parser.accept(":") else 1))
+        if any(count < 1 for _, count in groups) or sum([count for _, count in groups]) > _MOST_RESULTS:
+            raise parser.error_since(start, f"an op may name from 1 to {_MOST_RESULTS} results")
         parser.expect("=")
         return groups
 
     def _read_op(self, parser: OpParser) -> None:
         scope, start = self.scope, parser.offset
-        errors_before = len(scope.diagnostics)
+        errors_before, faulty_before = len(scope.diagnostics), len(scope.faulty)
         groups = self._read_results(parser)
         named_count = sum([count for _, count in groups])
         name_start, is_generic = parser.offset, parser.at('"')
         written = parser.string() if is_generic else parser.word("an op")
         name = Name(written, name_start, parser.base + parser.consumed)
         kind = parser.kind = outdated_kind(parser, name) or find_kind(_UNDOTTED.get(written, written))
-        if "." not in kind.name:
-            raise parser.error_at(name, f"`{written}` is not an op: an op's name starts with its dialect")
+        is_unknown = (
+            kind.syntax is None and len(scope.diagnostics) == errors_before and self._is_unknown(kind)
+        )
+        if is_unknown:
+            scope.diagnostics.append(unknown_op(written, name.start + is_generic, name.end - is_generic))
         if kind.has(FUNCTION) and not scope.frame.owner.has(SYMBOL_TABLE | OPAQUE) and start == parser.base:
             self._report(name.start, name.end, "syntax", "a `}` is missing before this function")
             self._misplaced.append(parser.node)
@@ -196,7 +213,7 @@ class Reader:
         elif is_generic:
             parser.generic_form()
         elif kind.syntax is None:
-            parse_opaque(parser, min(named_count, 4096))
+            parse_opaque(parser, groups)
         else:
             kind.syntax.parse(parser)
         parser.skip_location()
@@ -208,14 +225,25 @@ class Reader:
         op.start, op.end = start, parser.base + parser.consumed
         op.successors = tuple(parser.successors)
         op.set_regions(parser.regions)
-        has_inner_errors = any(each.code != OUTDATED for each in scope.diagnostics[errors_before:])
-        self._finish(op, parser, name, has_inner_errors and kind.has(SCALAR_BODY))
+        is_broken = is_unknown or bool(parser.mistyped)
+        if kind.has(SCALAR_BODY) and op.regions:
+            verify_inside(Findings(self._text, scope.diagnostics, scope.faulty), op, None)
+            has_errors = any(each.code != OUTDATED for each in scope.diagnostics[errors_before:])
+            is_broken = is_broken or has_errors or len(scope.faulty) > faulty_before
+        self._finish(op, parser, name, is_generic, is_broken)
         scope.frame.current_block().insert(op)
         self._define_results(groups, op.results)
         is_whole = start == parser.base and parser.at_end and len(parser.text) <= LONGEST_CACHED
-        is_plain = not (op.regions or op.successors or (scope.frame.may_shadow and parser.regions))
-        if is_whole and is_plain and len(scope.diagnostics) == errors_before and op not in self._faulty:
+        is_plain = parser.is_reusable and "." in kind.name and not (op.regions or op.successors)
+        is_plain = is_plain and not (scope.frame.may_shadow and parser.regions)
+        if is_whole and is_plain and len(scope.diagnostics) == errors_before and op not in scope.faulty:
             self._cache.remember(parser.text, op, [count for _, count in groups], scope.values)
+
+    def _is_unknown(self, kind: OpKind) -> bool:
+        if "." not in kind.name:
+            # An op that we do not know may let its regions leave out the name of its dialect.
+            return not self.scope.frame.may_shadow
+        return is_misspelled(kind.name)
 
     def _define_results(self, groups: list[tuple[Name, int]], results: list[Value]) -> None:
         remaining = iter(results)
@@ -225,22 +253,23 @@ class Reader:
                     Name(result_name(name.text, position), name.start, name.end), next(remaining)
                 )
 
-    def _finish(self, op: Op, parser: OpParser, name: Name, is_broken: bool) -> None:
+    def _finish(self, op: Op, parser: OpParser, name: Name, is_generic: bool, is_broken: bool) -> None:
         """Put a freshly read op into its in-memory shape, and verify it."""
         kind: OpKind = op.kind
         faults: list[Fault] = []
         try:
+            if is_generic:
+                check_parts(op)
             if kind.has(SCALAR_BODY) and op.regions:
                 _freeze_region(op)
             if kind.finish is not None:
                 kind.finish(op)
-            if kind.verify is not None and not is_broken:
-                faults = list(kind.verify(op))
+            faults = [] if is_broken else local_faults(op)
         except InvalidOpError as error:
             faults = [] if is_broken else [error.fault]
             op.kind, is_broken = UNREADABLE, True
         if faults or is_broken:
-            self._faulty.add(op)
+            self.scope.faulty.add(op)
         for fault in faults:
             start, end = _locate(fault, parser, name)
             self._report(start, end, "invalid-op", fault.message)
@@ -255,7 +284,7 @@ class Reader:
                  for each in VALUE_NAME.finditer(text, 0, LONGEST_CACHED)]  # fmt: skip
         parser.move_to(start)
         try:
-            groups = [(name, min(count, 4096)) for name, count in self._read_results(parser)]
+            groups = self._read_results(parser)
         except ParseError:
             defining = found if text.startswith("^") else found[:1] if text.startswith("%") else []
             groups = [(name, 1) for name in defining]
@@ -268,7 +297,7 @@ class Reader:
         op = Op(UNREADABLE, operands, [UNKNOWN] * sum([count for _, count in groups]), attrs, NO_PAYLOAD)
         op.start, op.end = parser.base + start, parser.base + len(parser.text)
         scope.frame.current_block().insert(op)
-        self._faulty.add(op)
+        scope.faulty.add(op)
         self._define_results(groups, op.results)
 
 
@@ -280,7 +309,7 @@ def _freeze_region(op: Op) -> None:
     if len(op.regions) != 1 or len(blocks) != 1:
         raise InvalidOpError(Fault("the body must be one region with one block"))
     if not blocks[0].terminator.kind.has(TERMINATOR | OPAQUE) or blocks[0].last is None:
-        raise InvalidOpError(Fault("the body must end in a yield"))
+        raise InvalidOpError(Fault(f"the body must end in `{op.kind.dialect}.yield`"))
     body, captures = freeze(op.regions[0])
     op.regions = ()
     op.payload = payload(body)
@@ -291,7 +320,9 @@ def _locate(fault: Fault, parser: OpParser, name: Name) -> tuple[int, int]:
     if 0 <= fault.operand < len(parser.operand_names):
         operand = parser.operand_names[fault.operand]
         return operand.start, operand.end
-    found = parser.text.find(fault.token, name.end - parser.base) if fault.token else -1
-    return (
-        (name.start, name.end) if found < 0 else (parser.base + found, parser.base + found + len(fault.token))
-    )
+    search = parser.text.rfind if fault.from_end else parser.text.find
+    found = search(fault.token, name.end - parser.base, parser.consumed) if fault.token else -1
+    if found < 0:
+        return name.start, name.end
+    label = BLOCK_NAME.match(parser.text, found)
+    return parser.base + found, parser.base + (label.end() if label else found + len(fault.token))

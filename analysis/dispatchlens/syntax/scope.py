@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
 from dispatchlens.diagnostic import Diagnostic, Note
-from dispatchlens.ir.core import Block, Region, Value, free_value
+from dispatchlens.ir.core import Block, Op, Region, Value, free_value
 from dispatchlens.ir.kind import ISOLATED, OPAQUE, OpKind
 from dispatchlens.ir.types import UNKNOWN, Type
 from dispatchlens.syntax.op_parser import Name
@@ -16,6 +18,7 @@ class Frame:
         self.owner = owner
         self.start = start
         self.outer = outer
+        self.depth: int = 0 if outer is None else outer.depth + 1
         self.region = Region()
         self.block: Block | None = None
         self.block_start = start
@@ -45,8 +48,12 @@ class ForwardUse:
 
 
 class Scope:
-    def __init__(self, root: OpKind, diagnostics: list[Diagnostic]) -> None:
-        self.diagnostics = diagnostics
+    def __init__(self, root: OpKind, text: str) -> None:
+        self.text = text
+        self.diagnostics: list[Diagnostic] = []
+        self.faulty: set[Op] = set()
+        self._arguments: dict[Value, Name] = {}
+        self._mismatches: set[tuple[Value, Type]] = set()
         self.values: dict[str, Value] = {}
         self.forward: dict[str, ForwardUse] = {}
         self.frame = Frame(root, 0, None)
@@ -67,7 +74,7 @@ class Scope:
             self._report(name, "undefined-block", f"there is no block `{name.text}` in this region")
         if frame.hidden is not None or frame.outer is None:
             for use in self.forward.values():
-                self._report(use.names[0], "undefined-value", f"`{use.names[0].text}` is not defined")
+                self._report_undefined(use.names[0], frame)
             self.values, self.forward = frame.hidden or ({}, {})
         else:
             for text in frame.defined:
@@ -75,7 +82,27 @@ class Scope:
             self.values.update(frame.shadowed)
         self.frame = frame.outer or frame
 
+    def _report_undefined(self, name: Name, frame: Frame) -> None:
+        outside = frame.hidden[0].get(name.text) if frame.hidden else None
+        if outside is None:
+            self._report(name, "undefined-value", f"`{name.text}` is not defined")
+        else:
+            message = f"`{name.text}` cannot be used here: a `{frame.owner.name}` sees no outer values"
+            self._report(
+                name, "undefined-value", message, self._definition(name, outside, "it is defined here")
+            )
+
+    def _definition(self, name: Name, value: Value, message: str) -> tuple[Note, ...]:
+        """A note on the name that defines `value`. Cached statements keep no positions, so we search."""
+        argument = self._arguments.get(value)
+        if argument is not None:
+            return (Note(argument.start, argument.end, message),)
+        pattern = re.compile(re.escape(name.text.partition("#")[0]) + r"(?![\w$.\-])")
+        found = pattern.search(self.text, value.op.start, value.op.end)
+        return (Note(found.start(), found.end(), message),) if found else ()
+
     def use(self, name: Name, type: Type | None) -> Value:
+        """The named value. It takes the stated type if it had none; any other is the caller's to report."""
         value = self.values.get(name.text)
         if value is None:
             use = self.forward.setdefault(name.text, ForwardUse(free_value()))
@@ -84,20 +111,16 @@ class Scope:
                 value = use.value
             else:
                 return free_value(type)
-        if type is None or value.type is type:
-            return value
-        if value.type is UNKNOWN:
+        if type is not None and value.type is UNKNOWN:
             value.type = type
-            return value
-        self._report_mismatch(name, value, type)
-        # The op is then checked against the type that it states, so one slip gives one error.
-        return free_value(type)
+        return value
 
-    def _report_mismatch(self, name: Name, value: Value, stated: Type) -> None:
-        op = value.op
-        notes = (
-            (Note(op.start, op.start + len(name.text), f"`{name.text}` is defined here"),) if op.end else ()
-        )
+    def report_mismatch(self, name: Name, value: Value, stated: Type) -> None:
+        """A wrong type at the definition would show at each use, so only the first is reported."""
+        if value.op in self.faulty or (value, stated) in self._mismatches:
+            return
+        self._mismatches.add((value, stated))
+        notes = self._definition(name, value, f"`{name.text}` is defined here")
         message = f"`{name.text}` has type {value.type.text}, but is used here as {stated.text}"
         self._report(name, "type-mismatch", message, notes)
 
@@ -107,10 +130,11 @@ class Scope:
         if earlier is not None and frame.may_shadow and name.text not in frame.defined:
             frame.shadowed[name.text] = earlier
         elif earlier is not None:
-            op = earlier.op
-            notes = (Note(op.start, op.start + len(name.text), "it is first defined here"),) if op.end else ()
+            notes = self._definition(name, earlier, "it is first defined here")
             self._report(name, "redefined-value", f"`{name.text}` is already defined", notes)
             return
+        if value.argument_of is not None:
+            self._arguments[value] = name
         self.values[name.text] = value
         frame.defined.append(name.text)
         if name.text in self.forward:
@@ -126,7 +150,8 @@ class Scope:
         if value.type is UNKNOWN:
             value.type = use.value.type
         if use.value.type is not UNKNOWN and use.value.type is not value.type:
-            self._report_mismatch(use.names[0], value, use.value.type)
+            self.report_mismatch(use.names[0], value, use.value.type)
+            self.faulty.update(use.value.users)
             return
         for user, position in use.value.uses():
             user.set_operand(position, value)

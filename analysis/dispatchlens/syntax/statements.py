@@ -77,9 +77,8 @@ class Statement:
             if name in values or name in scope.forward:
                 return None
         op = Op(template.kind, operands, template.result_types, template.attrs, template.payload)
-        for result in op.results:
-            name = self.results[result.index]
-            values[name] = result
+        for position, name in enumerate(self.results):
+            values[name] = op.results[position]
             scope.frame.defined.append(name)
         return op
 
@@ -88,7 +87,7 @@ def _split(text: str) -> tuple[Skeleton, list[str]]:
     parts = _NAME.split(text)
     numbers: dict[str, int] = {}
     pattern = [numbers.setdefault(name, len(numbers)) for name in parts[1::2]]
-    return ("%".join(parts[::2]), tuple(pattern)), list(numbers)
+    return ("%_".join(parts[::2]), tuple(pattern)), list(numbers)
 
 
 class StatementCache:

@@ -56,4 +56,4 @@ __all__ = [
     "TENSOR_UPDATE",
     "TIE_SHAPE",
     "WORKGROUPS",
-]  # fmt: skip
+]

@@ -6,7 +6,10 @@ import dispatchlens.dialects.flow.tensors  # noqa: F401 (it defines the `tied` d
 from dispatchlens.ir.kind import PURE, define
 from dispatchlens.syntax.format import Format
 
-_ELEMENT: Final = "choice(element_type,si8,ui8,si16,ui16,si32,ui32,si64,ui64,f16,f32,f64,bf16,f8E5M2,f8E4M3,f8E5M2FNUZ,f8E4M3FNUZ)"
+_ELEMENT: Final = (
+    "choice(element_type,si8,ui8,si16,ui16,si32,ui32,si64,ui64,"
+    "f16,f32,f64,bf16,f8E5M2,f8E4M3,f8E5M2FNUZ,f8E4M3FNUZ)"
+)
 _REDUCTION: Final = "choice(reduction_op,none,sum,product,minimum,maximum,average) ,"
 _QUERY: Final = Format("channel:!flow.channel", "result", "$channel : type(result) attributes()")
 
@@ -39,7 +42,8 @@ for _name, _summary, _prefix, _extras in [
     _names = ["target", "source", "channel", *_extras.split()]
     _text = (
         f"{_prefix} {_ELEMENT} , {' , '.join(['$' + each for each in _names])}"
-        f" : ( {' , '.join([f'type({each})' for each in _names])} ) -> tied(target) sizes(target_dims) attributes()"
+        f" : ( {' , '.join([f'type({each})' for each in _names])} )"
+        " -> tied(target) sizes(target_dims) attributes()"
     )
     _operands = f"target target_dims*:index source channel {_extras}"
     define(f"flow.collective.{_name}", _summary, Format(_operands, "result:=target", _text))

@@ -20,7 +20,27 @@ from dispatchlens.dialects.linalg.structured import BROADCAST, GENERIC, MAP, RED
 from dispatchlens.dialects.linalg.unstructured import PACK, SOFTMAX, UNPACK
 
 __all__ = [
-    "BATCH_MATMUL", "BATCH_MATVEC", "BATCH_MMT4D", "BATCH_VECMAT", "BROADCAST", "CONTRACTIONS", "COPY",
-    "ELEMENTWISE", "FILL", "GENERIC", "INDEX", "MAP", "MATMUL", "MATVEC", "MMT4D", "PACK", "REDUCE", "SOFTMAX",
-    "TRANSPOSE", "UNPACK", "VECMAT", "WINDOWED", "YIELD",
-]  # fmt: skip
+    "BATCH_MATMUL",
+    "BATCH_MATVEC",
+    "BATCH_MMT4D",
+    "BATCH_VECMAT",
+    "BROADCAST",
+    "CONTRACTIONS",
+    "COPY",
+    "ELEMENTWISE",
+    "FILL",
+    "GENERIC",
+    "INDEX",
+    "MAP",
+    "MATMUL",
+    "MATVEC",
+    "MMT4D",
+    "PACK",
+    "REDUCE",
+    "SOFTMAX",
+    "TRANSPOSE",
+    "UNPACK",
+    "VECMAT",
+    "WINDOWED",
+    "YIELD",
+]

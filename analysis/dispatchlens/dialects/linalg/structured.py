@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final
 from dispatchlens.diagnostic import Fault, InvalidOpError
 from dispatchlens.dialects.linalg.bodies import BodyBuilder, copy_body
 from dispatchlens.ir.affine import AffineMap, identity_map, projection
-from dispatchlens.ir.attributes import Attribute, DialectAttribute, attributes
+from dispatchlens.ir.attributes import Attribute, Attrs, DialectAttribute, attributes
 from dispatchlens.ir.core import NO_BODY, PARALLEL, REDUCTION, Op, Payload, Region
 from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.kind import PURE, SCALAR_BODY, STRUCTURED, define, find_kind
@@ -87,7 +87,11 @@ def _input_count(op: Op, default: int) -> int:
 
 
 def _parse_generic(parser: OpParser) -> None:
-    parser.attrs.update(parser.dictionary())
+    start, traits = parser.offset, parser.attribute() if parser.at("#") else attributes(parser.dictionary())
+    if not isinstance(traits, Attrs):
+        raise parser.error_since(start, "expected a dictionary with `indexing_maps` and `iterator_types`")
+    parser.attrs.update(traits.entries)
+    parser.attribute_dictionary()
     parse_ins_and_outs(parser)
     if parser.accept_word("attrs"):
         parser.expect("=")
@@ -117,7 +121,7 @@ def _finish_generic(op: Op) -> None:
 
 GENERIC: Final = define(
     "linalg.generic",
-    "A loop nest over tensors: maps say which elements each iteration touches, and the body what it computes.",
+    "A loop nest: maps say which elements each iteration touches, and the body what it computes.",
     Custom(_parse_generic, _print_generic, OPERANDS, parts="region()"),
     TRAITS,
 )
@@ -142,6 +146,7 @@ def _destination_syntax(list_name: str, has_body: bool) -> Custom:
     """`ins(...) outs(...) name = [...]`, where the results have the types of the `outs`."""
 
     def parse(parser: OpParser) -> None:
+        start = parser.offset
         if has_body and parser.at("{"):
             _short_body(parser, init_first=bool(list_name))
         else:
@@ -154,6 +159,8 @@ def _destination_syntax(list_name: str, has_body: bool) -> Custom:
         if has_body and not parser.regions:
             parser.region(parser.delimited("()", parser.argument))
         inits = parser.operands[attributes(parser.attrs).integers(SEGMENTS)[0] :]
+        if len(inits) != (len(parser.operands) / 2 if list_name else 1):
+            raise parser.error_since(start, f"expected one `outs`{' for each of `ins`' * bool(list_name)}")
         parser.results = [init.type for init in inits if init.type.is_tensor]
 
     def print(printer: Printer, op: Op) -> None:

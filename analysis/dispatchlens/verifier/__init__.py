@@ -1,0 +1,1 @@
+"""The rules that well-formed IR keeps, as IREE 3.14 applies them."""
