@@ -13,7 +13,8 @@ from dispatchlens.ir.core import Value
 from dispatchlens.ir.types import Shape
 
 _MULTIPLICATIONS = ("arith.mulf", "arith.muli", "complex.mul")
-_LARGEST_MATRIX = 1 << 22  # Elements in a block of either factor or of the product.
+_LARGEST_FACTOR = 1 << 20  # Elements in a block of a factor that must be computed or copied.
+_SHORTEST_SIDE = 512  # BLAS slows down on thinner matrices.
 _LONGEST_WINDOW = 64  # A depthwise filter up to this size is quicker one tap at a time.
 
 
@@ -41,10 +42,10 @@ def contract(nest: Nest, factors: Factors, init: Operand) -> Array:
     """`init` plus the sum of products, unrounded, with a dimension for each loop."""
     assert init.view is not None
     summed = nest.loops - init.indexing.used_dims
-    spans = [nest.loops_of(factor) | summed for factor in factors]
-    kept = [loop for loop in init.indexing.dims if loop in spans[0] | spans[1]]
+    varying = nest.loops_of(*factors)
+    kept = [loop for loop in init.indexing.dims if loop in varying]
     order = nest.largest_operand(*factors).inner_first(summed)[::-1]
-    block = _block_shape(nest.sizes, [*spans, frozenset(kept)], kept + order)
+    block = _block_shape(nest, factors, kept, order)
     starts_at_zero = init.view.size == 1 and not init.view.any()
     total = None
     if block != nest.sizes:
@@ -60,17 +61,19 @@ def contract(nest: Nest, factors: Factors, init: Operand) -> Array:
     return total
 
 
-def _block_shape(sizes: Shape, matrices: list[frozenset[int]], outer_first: list[int]) -> Shape:
-    """Halve the longest loop of the largest matrix until all fit. Of equal loops, the outermost."""
-    block = list(sizes)
-    while True:
-        largest = max(matrices, key=lambda loops: prod([block[loop] for loop in loops]))
-        if prod([block[loop] for loop in largest]) <= _LARGEST_MATRIX:
-            return tuple(block)
-        shared = frozenset.intersection(*matrices)  # Splitting a batch repeats no work.
-        loops = [loop for loop in outer_first if loop in largest and block[loop] > 1]
-        longest = max(loops, key=lambda loop: (loop in shared, block[loop]))
-        block[longest] = (block[longest] + 1) // 2
+def _block_shape(nest: Nest, factors: Factors, kept: list[int], summed: list[int]) -> Shape:
+    """Halve outer loops until both factors fit. One that is in memory already fits as it is."""
+    block = list(nest.sizes)
+    for factor in factors:
+        own = [loop for loop in kept if loop in nest.loops_of(factor)]
+        is_stored = not nest.computes(factor) and nest.largest_operand(factor).tensor.size >= nest.size(
+            frozenset(own + summed)
+        )
+        while not is_stored and prod([block[loop] for loop in own + summed]) > _LARGEST_FACTOR:
+            loops = own if prod([block[loop] for loop in own]) > _SHORTEST_SIDE else summed
+            outermost = next(loop for loop in loops if block[loop] > 1)
+            block[outermost] = (block[outermost] + 1) // 2
+    return tuple(block)
 
 
 def multiply_aligned(

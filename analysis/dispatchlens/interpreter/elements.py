@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 
 from dispatchlens.interpreter.errors import RunError, UnsupportedError
 from dispatchlens.ir.interning import memoized
-from dispatchlens.ir.types import ComplexType, Shape, Type
+from dispatchlens.ir.types import F16, ComplexType, Shape, Type
 
 Array = NDArray[Any]
 DType = np.dtype[Any]
 
 _NUMPY_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
+_FEW = 8192  # Elements.
 
 
 def is_numeric(type: Type) -> bool:
@@ -76,12 +77,28 @@ def float_limits(element: Type) -> Any:
 
 def round_to(values: Any, element: Type) -> Array:
     """Round floats or complex numbers to the nearest values of `element`."""
+    if element is F16 and np.size(values) > _FEW and getattr(values, "dtype", None) == np.float32:
+        return _round_to_half(values)
     if is_narrow_float(element):
         return np.asarray(values).astype(stored_dtype(element)).astype(np.float32)
     held = np.asarray(values, held_dtype(element))
     if is_narrow_float(part := real_part(element)):
         return make_complex(round_to(held.real, part), round_to(held.imag, part))
     return held
+
+
+def _round_to_half(values: Array) -> Array:
+    """NumPy's conversion is not vectorised. Adding a large number and taking it away drops the low bits."""
+    large = (values.view(np.uint32) & 0x7F800000).view(np.float32)  # The power of two below each value.
+    np.clip(large, 2.0**-14, 2.0**16, out=large)
+    large *= 1.5 * 2**13
+    with np.errstate(all="ignore"):
+        rounded = values + large
+        rounded -= large
+        rounded *= 2.0**112  # What is too large for f16 overflows here.
+    rounded *= 2.0**-112
+    rounded.view(np.uint32)[...] |= values.view(np.uint32) & 0x80000000  # Keeps the sign of a zero.
+    return rounded
 
 
 def make_complex(real: Array, imaginary: Array) -> Array:

@@ -15,7 +15,8 @@ from dispatchlens.ir.types import DYNAMIC
 
 def _coordinates(step: Step, indices: list[Array]) -> list[Array]:
     """Each output index, split by its `output_sizes`: the batch's, then the image's, then the window's."""
-    order, dynamic, found = step.op.attrs.integers("output_perm"), step.integers("output_sizes"), []
+    order, dynamic = step.op.attrs.integers("output_perm"), step.integers("output_sizes")
+    found: list[Array] = []
     for position, static in enumerate(step.op.attrs.groups("static_output_sizes")):
         index = indices[order.index(position)] + step.mixed("offsets")[position]
         found += split_index(index, with_sizes(static, dynamic)[1:])

@@ -1,5 +1,7 @@
 """Gathers and scatters."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from dispatchlens.interpreter.elements import Array, convert
@@ -22,19 +24,19 @@ from dispatchlens.ir.types import Shape
 class _Slices:
     """Where the slices of a gather's output, or of a scatter's updates, lie in the indexed tensor."""
 
-    def __init__(self, step: Step, batched: Array, indexed: Array) -> None:
+    def __init__(self, step: Step, batched: Array, indexed: Array, columns: Sequence[int]) -> None:
+        """`columns` says which column of the indices each leading dimension takes."""
         _, indices, *masks = step.of(step.op.inputs)
-        self.dimensions = step.op.attrs.integers("dimension_map")
-        self.slice_rank = indexed.ndim - len(self.dimensions)
+        self.slice_rank = indexed.ndim - len(columns)
         batch = batched.shape[: batched.ndim - self.slice_rank]
         aligned = batch + (1,) * self.slice_rank
-        self.starts = [column.reshape(aligned) for column in indices.reshape(-1, len(self.dimensions)).T]
+        self.starts = [indices.reshape(-1, len(columns))[:, column].reshape(aligned) for column in columns]
         self.mask = masks[0].reshape(aligned) != 0 if masks else None
 
     def coordinates(self, window: Window) -> tuple[list[Array], Array | None]:
         """The indices of a block's elements. Under a mask, they are those of the elements that it keeps."""
         within = [loop_index(window, loop) for loop in range(len(window) - self.slice_rank, len(window))]
-        starts = [part(self.starts[self.dimensions.index(each)], window) for each in range(len(self.starts))]
+        starts = [part(start, window) for start in self.starts]
         if self.mask is None:
             return starts + within, None
         kept = np.broadcast_to(part(self.mask, window), extents(window))
@@ -44,7 +46,7 @@ class _Slices:
 @runs("iree_linalg_ext.gather")
 def _gather(step: Step) -> Array:
     source, output = step.values[0], step.of(step.op.inits)[0].copy()
-    slices = _Slices(step, output, source)
+    slices = _Slices(step, output, source, step.op.attrs.integers("dimension_map"))
     for window in blocks_of(output.shape):
         indices, kept = slices.coordinates(window)
         view_of(output, window)[... if kept is None else kept] = gather(source, indices)
@@ -54,7 +56,9 @@ def _gather(step: Step) -> Array:
 @runs("iree_linalg_ext.scatter")
 def _scatter(step: Step) -> Array:
     updates, target = step.values[0], np.array(step.of(step.op.inits)[0], order="C")
-    slices, body = _Slices(step, updates, target), step.op.payload.body
+    # IREE reads a scatter's map from columns to dimensions, and a gather's the other way.
+    columns = np.argsort(step.op.attrs.integers("dimension_map")).tolist()
+    slices, body = _Slices(step, updates, target, columns), step.op.payload.body
     combiner = find_combiner(step, body.yields[0], body.args[1])
     for window in blocks_of(updates.shape):
         indices, kept = slices.coordinates(window)

@@ -5,6 +5,7 @@ from math import prod
 
 import numpy as np
 
+from dispatchlens.dialects import arith
 from dispatchlens.interpreter.elements import Array
 from dispatchlens.interpreter.lanes import INDEX_OPS, Lanes, inputs_of, slice_of
 from dispatchlens.interpreter.loops import Operand, Window, loop_index
@@ -44,6 +45,13 @@ class Nest:
         """The loops along which any of these values of the body can vary."""
         positions, indexed = dependencies(self.body, values)
         return (indexed & self.loops).union(*[self.operands[position].loops for position in positions])
+
+    def computes(self, *values: Value) -> bool:
+        """Whether evaluating these values makes arrays, rather than views of the operands."""
+        is_gathered = any(
+            self.operands[position].view is None for position in dependencies(self.body, values)[0]
+        )
+        return is_gathered or any(op.kind is not arith.EXTF for op in slice_of(self.body, values))
 
     def largest_operand(self, *values: Value) -> Operand:
         read = [self.operands[position] for position in dependencies(self.body, values)[0]]

@@ -14,6 +14,7 @@ from dispatchlens.interpreter.contraction import contract, contraction_factors
 from dispatchlens.interpreter.elements import (
     Array,
     convert,
+    is_narrow_float,
 )
 from dispatchlens.interpreter.loops import (
     BLOCK_SIZE,
@@ -22,6 +23,7 @@ from dispatchlens.interpreter.loops import (
     block_shape,
     extents,
     loop_sizes,
+    whole,
     windows,
 )
 from dispatchlens.interpreter.nest import Nest
@@ -76,7 +78,7 @@ def _run_unordered(nest: Nest, combiners: dict[int, Combiner]) -> list[Array]:
         if init.tensor.size != nest.size(nest.loops & init.indexing.used_dims):
             continue  # Some of the init is never written.
         if combiner is None:
-            found = _map_without_copy(nest, yielded, init)
+            found = _map_at_once(nest, yielded)
         else:
             factors = contraction_factors(nest, combiner.term, init) if combiner.ufunc is np.add else None
             found = None if factors is None else convert(contract(nest, factors, init), combiner.element)
@@ -88,12 +90,14 @@ def _run_unordered(nest: Nest, combiners: dict[int, Combiner]) -> list[Array]:
     return [results[position] for position in sorted(results)]
 
 
-def _map_without_copy(nest: Nest, yielded: Value, init: Operand) -> Array | None:
-    """A fill, a transpose, a broadcast or anything small needs no blocks."""
-    loops = nest.loops_of(yielded)
-    if yielded.op.block is not None and nest.size(loops) > BLOCK_SIZE:
+def _map_at_once(nest: Nest, yielded: Value) -> Array | None:
+    """Blocks only bound temporaries. A copy is a view, and a lone op has none but its result."""
+    parts = (
+        [yielded] if is_narrow_float(yielded.type) or yielded.op.regions else yielded.op.operands or [yielded]
+    )
+    if any(nest.computes(each) and nest.size(nest.loops_of(each)) > BLOCK_SIZE for each in parts):
         return None
-    return nest.evaluate((yielded,), tuple([slice(0, size) for size in nest.sizes]))[0]
+    return nest.evaluate((yielded,), whole(nest.sizes))[0]
 
 
 def _in_output_layout(aligned: Array, init: Operand, sizes: Shape) -> Array:
@@ -109,7 +113,9 @@ def _run_blocks(nest: Nest, positions: list[int], combiners: dict[int, Combiner]
     for position in positions:
         is_covered = nest.operands[nest.input_count + position].tensor.size == prod(nest.sizes)
         outputs.append(nest.writable_output(position, keep_contents=position in combiners or not is_covered))
-    for window in windows(nest.sizes, block_shape(nest.sizes, _loop_order(nest, wanted, outputs, combiners))):
+    order = _loop_order(nest, wanted, outputs, combiners)
+    is_one_call = len(order) == len(nest.loops) and nest.body.is_pure and not nest.computes(*wanted)
+    for window in windows(nest.sizes, nest.sizes if is_one_call else block_shape(nest.sizes, order)):
         for position, output, values in zip(
             positions, outputs, nest.evaluate(wanted, window, True), strict=True
         ):

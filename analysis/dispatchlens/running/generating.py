@@ -116,7 +116,7 @@ class Generator:
         parts = round_to(abs(parts) if element.text.endswith("FNU") else parts, real_part(element))
         return (make_complex(*parts) if element.is_complex else parts[0]).reshape(shape)
 
-    def _integers(self, stream: np.random.Generator, count: int, element: Type) -> Array:
+    def _integers(self, stream: "np.random.Generator", count: int, element: Type) -> Array:
         """All different if there is room, as a scatter's indices may have to be."""
         if element.width == 1:
             self.say("booleans true or false at even odds")
