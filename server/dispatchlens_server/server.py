@@ -179,6 +179,7 @@ class Server(LanguageServer):
         view = View(uri, version, snapshot, types.PositionEncodingKind(encoding).value, self.worker)
         if previous := self.views.get(uri):
             previous.is_outdated = True
+            view.shows_hints = previous.shows_hints
         self.views[uri] = view
         for listener in self.on_view:
             self.guarded(listener, view)

@@ -36,6 +36,7 @@ class View:
         self.on_look: Callable[[View], None] = lambda view: None
         # The parts to analyse unasked: all of them, but of a dump only those that were looked at last.
         self.parts_in_use = [part for part in snapshot.parts if not snapshot.is_dump or part.latest_analysis]
+        self.shows_hints = asyncio.Event()  # Set at the first request for them, and kept through edits.
         self._worker = worker
 
     def offset(self, position: types.Position) -> int:

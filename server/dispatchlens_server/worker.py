@@ -11,7 +11,7 @@ from dispatchlens.ir.interning import interned_count, release_unused
 T = TypeVar("T")
 
 _EXIT_SECONDS: Final = 1.5
-_IDLE_SECONDS: Final = 0.5
+_IDLE_SECONDS: Final = 0.8
 # Counts of objects made since the last collection.
 _WORTH_COLLECTING: Final = 20_000
 _MUST_COLLECT: Final = 600_000

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Final
 
 from dispatchlens.diagnostic import Diagnostic
-from dispatchlens.document.limits import DEEPEST_NESTING, LONGEST_PART, too_long
+from dispatchlens.document.limits import LONGEST_PART, too_long
 from dispatchlens.document.splitting import SECTION_MARKER
 from dispatchlens.syntax.reader import Reading
 from dispatchlens.syntax.source import Source
@@ -49,8 +49,6 @@ class Analysis:
         try:
             if not self.refusal:
                 return self.source.read()
-        except RecursionError:
-            self.refusal = f"this module nests more than {DEEPEST_NESTING} levels deep, which is the limit"
         except Exception as error:
             code, self.refusal = "internal-error", f"Dispatchlens failed to read this module: {error!r}"
         reading = Source(b"").read()

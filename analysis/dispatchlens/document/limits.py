@@ -5,7 +5,6 @@ from typing import Final
 MEGABYTE: Final = 1 << 20
 LONGEST_FILE: Final = 512 * MEGABYTE
 LONGEST_PART: Final = 64 * MEGABYTE
-DEEPEST_NESTING: Final = 100
 
 
 def too_long(what: str, limit: int) -> str:

@@ -115,7 +115,9 @@ class Part:
         """What the reader and the verifier found, less what a lit test expects."""
         found = self.reading.diagnostics
         if self.analysis.is_excerpt:
-            found = [each for each in found if each.code != "undefined-symbol"]
+            # The op's parent and the module's other symbols are not shown, so nothing is known of them.
+            tops = {op.start for op in self.reading.module.entry.ops()}
+            found = [each for each in found if not _needs_context(each, tops)]
         return without_expected(self.source, found)
 
     def diagnostics(self, plan: Plan | None = None) -> list[Diagnostic]:
@@ -131,6 +133,10 @@ class Part:
         from dispatchlens.document.flags import comment_diagnostics
 
         return comment_diagnostics(self.source.data) if self.start == 0 else []
+
+
+def _needs_context(error: Diagnostic, top_op_starts: set[int]) -> bool:
+    return error.code == "undefined-symbol" or (error.code != "syntax" and error.start in top_op_starts)
 
 
 def _resources(part: Part) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Publishing diagnostics: at once those that need no passes, then the rest."""
 
+import asyncio
+from contextlib import suppress
 from typing import Final
 
 from lsprotocol import types
@@ -19,6 +21,7 @@ _TAGS: Final = {
     "unused-result": [types.DiagnosticTag.Unnecessary],
     "outdated-syntax": [types.DiagnosticTag.Deprecated],
 }
+_PAUSE_SECONDS: Final = 0.4
 _MOST_PUBLISHED: Final = 1000  # Editors show no more, and converting them would slow typing.
 
 
@@ -43,9 +46,13 @@ async def _publish_twice(server: Server, view: View) -> None:
         return
     early = _known(view)
     _publish(server, view, early)
+    # An editor that shows hints will ask again, so its plan gets a head start. Lints alone can wait.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_PAUSE_SECONDS):
+            await view.shows_hints.wait()
     for part in view.parts_in_use:
         await view.plan(part)
-    if (late := _known(view)) != early:
+    if not view.is_outdated and (late := _known(view)) != early:
         _publish(server, view, late)
 
 

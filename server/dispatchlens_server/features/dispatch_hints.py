@@ -23,6 +23,7 @@ def register(server: Server) -> None:
     async def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHint]:
         choice = server.settings.get("inlayHints", "all")
         hints = []
+        view.shows_hints.set()
         for part, start, end in view.spans(params.range) if choice != "off" else []:
             plan = await view.plan(part)
             for op in ops_starting_in(part, start, end):
