@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Final
 
-from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, Elements, attributes, name_text
+from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, Elements, attributes, name_text, plain
 from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region, Value
 from dispatchlens.ir.kind import TERMINATOR, OpKind
 from dispatchlens.ir.printer import Printer
@@ -30,7 +30,7 @@ def listed_integers(elements: Elements) -> list[int]:
 
 
 def tied_attribute(tied: list[int]) -> Attribute:
-    return tuple(tied) if any(position >= 0 for position in tied) else None
+    return tuple(tied) if any(position != -1 for position in tied) else None
 
 
 def drop_empty_ties(op: Op) -> None:
@@ -188,6 +188,7 @@ def _parse_function(parser: OpParser) -> None:
     for key, found in (("arg_attrs", argument_attrs), ("res_attrs", result_attrs)):
         parser.attrs[key] = tuple(found) if any(each.entries for each in found) else None
     parser.keyword_dictionary()
+    parser.attrs[TIED] = plain(parser.attrs[TIED])
     if parser.at("{"):
         arguments: list[Argument] = list(zip(names, inputs, strict=False))
         body = parser.region(arguments)

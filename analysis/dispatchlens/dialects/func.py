@@ -14,7 +14,8 @@ CALL: Final = define(
     Format(
         "operands*",
         "results*",
-        "symbol(callee) ( $operands ) properties(arg_attrs,res_attrs,no_inline) : signature(operands,results)",
+        "symbol(callee) ( $operands ) properties(arg_attrs,res_attrs,no_inline)"
+        " : signature(operands,results)",
     ),
 )
 CALL_INDIRECT: Final = define(

@@ -110,7 +110,7 @@ FENCE_CREATE: Final = define(
     Format(
         "device",
         "result",
-        "device ( $device : type(device) ) flags ( attr(flags) ) : type(result) attributes()",
+        "device ( $device : type(device) ) flags ( choice(flags,None,Reserved) ) : type(result) attributes()",
     ),
 )
 FENCE_AWAIT: Final = define(
@@ -119,7 +119,8 @@ FENCE_AWAIT: Final = define(
     Format(
         "timeout:i32 fences*:!hal.fence",
         "status",
-        "until ( [ $fences ] ) timeout_millis ( $timeout ) flags ( attr(flags) ) : type(status) attributes()",
+        "until ( [ $fences ] ) timeout_millis ( $timeout )"
+        " flags ( choice(flags,None,Reserved) ) : type(status) attributes()",
     ),
 )
 

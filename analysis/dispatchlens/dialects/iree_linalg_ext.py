@@ -41,7 +41,7 @@ _IM2COL_LISTS: Final = (
 class _DestinationFormat(Format):
     """`roles` has a letter for each operand segment of the generic form: `i`n, `o`ut or e`x`tra.
 
-    If the generic form has no segments, the last operands are the `outs`: one for each `o`.
+    With no `i`, the generic form has no segments, and the last operands are the `outs`: one for each `o`.
     """
 
     def __init__(self, roles: str, text: str, extras: str) -> None:
@@ -56,7 +56,7 @@ class _DestinationFormat(Format):
             for each in attributes(parser.attrs).integers(SEGMENTS)
             if isinstance(each, int) and each >= 0
         ]
-        if len(sizes) != len(self._roles) or sum(sizes) != count:
+        if "i" not in self._roles or len(sizes) != len(self._roles) or sum(sizes) != count:
             parser.attrs[SEGMENTS] = (count - init_count, *[0] * self._roles.count("x"), init_count)
             return
         roles = "".join([role * size for role, size in zip(self._roles, sizes, strict=True)])
@@ -106,7 +106,7 @@ SORT: Final = _op(
     "sort",
     "Sorts tensors together along a dimension.",
     "io",
-    f"properties(is_stable) dimension ( int(dimension) ) {_WITH_BODY}",
+    f"{_DIMENSION} [[ is_stable ( choice(is_stable,false,true) ) ]] {_WITH_BODY}",
 )
 FFT: Final = _op(
     "fft", "One stage of a fast Fourier transform.", "oo", f"attrs() {_INS_OUTS} [[ : type(results) ]]"

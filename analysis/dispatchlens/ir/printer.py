@@ -1,14 +1,17 @@
 """Printing IR as text that MLIR's own parser accepts."""
 
 from collections.abc import Iterable, Sequence
+from typing import Final
 
 from dispatchlens.ir.attributes import Attribute, Number, dictionary_text, string_text
 from dispatchlens.ir.core import NO_BODY, Block, Op, Region, Value
-from dispatchlens.ir.kind import ISOLATED
+from dispatchlens.ir.kind import FUNCTION, SYMBOL_TABLE
 from dispatchlens.ir.types import I64, function_type
 
-VERBATIM = "$verbatim"
+VERBATIM: Final = "$verbatim"
 """The attribute with an opaque op's own text: strings, operand positions, and None for each region."""
+PROPERTIES: Final = "$properties"
+"""The names of those attributes that an opaque op's generic form has in `<{ }>`."""
 
 
 def _as_property(value: Attribute) -> Attribute:
@@ -103,7 +106,7 @@ class Printer:
         if op.results:
             self.glue(f"{self.names(op.results)} = ")
         next_number = self._next_number
-        if op.kind.has(ISOLATED) and not op.operands:
+        if op.kind.has(FUNCTION | SYMBOL_TABLE):
             self._next_number = 0
         if VERBATIM in op.attrs:
             self._verbatim(op)
@@ -112,7 +115,7 @@ class Printer:
         else:
             self.glue(op.kind.name)
             op.kind.syntax.print(self, op)
-        if op.kind.has(ISOLATED) and not op.operands:
+        if op.kind.has(FUNCTION | SYMBOL_TABLE):
             self._next_number = next_number
 
     def _verbatim(self, op: Op) -> None:
@@ -135,6 +138,9 @@ class Printer:
         self.glue(f"{string_text(op.kind.name)}({self.names(operands)})")
         if op.successors:
             self.glue(f"[{', '.join([self.label(block) for block in op.successors])}]")
+        entries, listed = op.attrs.entries, op.attrs.get(PROPERTIES)
+        names: tuple[str, ...] = listed if isinstance(listed, tuple) else ()
+        self.write(f"<{dictionary_text({name: entries[name] for name in names})}>" if names else "")
         if op.regions or op.payload.body is not NO_BODY:
             self.write("(")
             for position, region in enumerate(op.regions):
@@ -143,8 +149,8 @@ class Printer:
             if op.payload.body is not NO_BODY:
                 self.body(op)
             self.glue(")")
-        if op.attrs.entries:
-            self.write(repr(op.attrs))
+        others = {name: value for name, value in entries.items() if name not in (PROPERTIES, *names)}
+        self.write(dictionary_text(others) if others else "")
         signature = function_type(tuple([operand.type for operand in operands]), tuple(op.result_types))
         self.write(f": {signature.text}")
 

@@ -1,7 +1,8 @@
 """Op syntax declared as a format string, which serves both reading and printing.
 
 Pieces are separated by spaces: `$name` is a group of operands, `directive(a,b)` is one of
-`directives.DIRECTIVES`, `[[ ... ]]` is optional, and anything else stands for itself.
+`DIRECTIVES` or `ATTRIBUTE_DIRECTIVES`, `[[ ... ]]` is optional, and anything else
+stands for itself.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from dispatchlens.ir.core import Op
 from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.printer import Printer
 from dispatchlens.ir.types import I1, UNKNOWN, ComplexType, Type, buffer_type, named_type
+from dispatchlens.syntax.attribute_directives import ATTRIBUTE_DIRECTIVES
 from dispatchlens.syntax.directives import (
     DIRECTIVES,
     Directive,
@@ -45,7 +47,7 @@ def compile_format(text: str) -> list[Directive]:
         elif word.startswith("$"):
             runs[-1].append(Operands([word[1:]]))
         elif name and arguments:
-            runs[-1].append(DIRECTIVES[name](arguments[:-1].split(",")))
+            runs[-1].append((DIRECTIVES.get(name) or ATTRIBUTE_DIRECTIVES[name])(arguments[:-1].split(",")))
         else:
             runs[-1].append(Literal([word]))
     return runs[0]

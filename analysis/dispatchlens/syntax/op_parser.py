@@ -10,6 +10,7 @@ from dispatchlens.diagnostic import OUTDATED, Diagnostic, Edit, Fix
 from dispatchlens.ir.attributes import Attribute
 from dispatchlens.ir.core import Block, Region, Value, free_value
 from dispatchlens.ir.kind import OpKind
+from dispatchlens.ir.printer import PROPERTIES
 from dispatchlens.ir.types import INDEX, Type
 from dispatchlens.syntax.attribute_parser import AttributeParser
 from dispatchlens.syntax.cursor import ParseError, readable
@@ -180,6 +181,8 @@ class OpParser(AttributeParser):
         if self.accept("<"):
             self.attrs.update(self.dictionary())
             self.expect(">")
+            if self.kind is not None and self.kind.syntax is None:
+                self.attrs[PROPERTIES] = tuple(self.attrs)
         if self.at("("):
             self.delimited("()", self.region)
         if self.at("{"):

@@ -13,6 +13,8 @@ from dispatchlens.syntax.op_parser import VALUE_NAME, Argument, Name, OpParser
 _PIECE: Final = re.compile(rf"{VALUE_NAME.pattern}|{STRING.pattern}|//[^\r\n]*|\bloc\([^{{}}]*\)$", re.ASCII)
 _LEADING_SYMBOL: Final = re.compile(r"(?:(?:public|private|nested)\s+)?(?=@[\w$.\-]|@\")")
 
+_TIED: Final = re.compile(r"\s+as\s")  # IREE does not look up the name in `-> %name as type`.
+
 Stretch = list[str | Name]
 
 
@@ -37,7 +39,7 @@ def _holds_ops(region: Node) -> bool:
     return not kinds or not kinds <= {"malformed", "alias_definition"}
 
 
-def parse_opaque(parser: OpParser, results: list[tuple[Name, int]]) -> None:
+def parse_opaque(parser: OpParser, result_count: int) -> None:
     closing = parser.text.find("}", parser.consumed) if parser.in_braces else -1
     end = len(parser.text) if closing < 0 else closing
     braced = [
@@ -54,7 +56,7 @@ def parse_opaque(parser: OpParser, results: list[tuple[Name, int]]) -> None:
         parser.move_to(symbol.end())
         parser.attrs["sym_name"] = parser.symbol()
     may_declare = symbol is not None or len(braced) > len(regions)
-    operands, arguments = _sort_names(parser, stretches, {name.text for name, _ in results}, may_declare)
+    operands, arguments = _sort_names(parser, stretches, may_declare)
     for position, node in enumerate(regions):
         parser.move_to(node.start_byte - parser.base + 1)
         visible = arguments[position] or ({} if parser.at("^") else arguments[0])
@@ -66,12 +68,12 @@ def parse_opaque(parser: OpParser, results: list[tuple[Name, int]]) -> None:
         verbatim += [each if isinstance(each, str) else numbers.get(each.text, each.text) for each in stretch]
         verbatim.append(None)
     parser.attrs[VERBATIM] = tuple(verbatim[:-1])
-    parser.results = [UNKNOWN] * sum([count for _, count in results])
+    parser.results = [UNKNOWN] * result_count
     parser.move_to(end)
 
 
 def _sort_names(
-    parser: OpParser, stretches: list[Stretch], results: set[str], may_declare: bool
+    parser: OpParser, stretches: list[Stretch], may_declare: bool
 ) -> tuple[dict[str, int], list[dict[str, Argument]]]:
     """Add the operands. Return their positions, and the arguments of the region after each stretch."""
     known = parser.reader.scope.values
@@ -84,7 +86,7 @@ def _sort_names(
             if name.text not in known and position < len(stretches) - 1:
                 # A name that is not in scope ahead of a region can only be one of its arguments.
                 arguments[position].setdefault(name.text, (name, UNKNOWN))
-            elif name.text in known or not (may_declare or name.text in results):
+            elif name.text in known or not (may_declare or _TIED.match(parser.text, name.end - parser.base)):
                 operands[name.text] = len(parser.operands)
                 parser.add_operand(name, None)
             else:

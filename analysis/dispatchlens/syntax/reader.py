@@ -74,7 +74,8 @@ class Reader:
         self.scope = Scope(MODULE, "")
         self._text = ""
         self._cache = StatementCache()
-        self._misplaced: list[Node] = []
+        self._misplaced: list[Node] = []  # What a missing `}` has put into the function before it.
+        self._lacks_brace = False
         self._statement_count = 0
 
     def read(self, text: str, statements: list[Node], aliases: Aliases) -> Reading:
@@ -82,6 +83,7 @@ class Reader:
         if aliases != self.aliases or len(self._cache) > 4 * self._statement_count + 1000:
             self._cache = StatementCache()
         self.aliases, self._text, self._statement_count = aliases, text, 0
+        self._misplaced, self._lacks_brace = [], False
         scope = self.scope = Scope(MODULE, text)
         self._read_statements(statements)
         scope.leave()
@@ -104,7 +106,9 @@ class Reader:
     def _read_statements(self, nodes: list[Node]) -> None:
         scope, frame = self.scope, self.scope.frame
         self._statement_count += len(nodes)
-        for node in nodes:
+        pending = nodes[::-1]
+        while pending:
+            node = pending.pop()
             start: int = node.start_byte
             end: int = node.end_byte
             text = self._text[start:end]
@@ -115,9 +119,12 @@ class Reader:
                 frame.current_block().insert(op)
             elif not text.startswith(("//", "{-#")):
                 self._read_run(node, text, start, 0, False)
-                while self._misplaced and frame.owner.has(SYMBOL_TABLE):
-                    misplaced, self._misplaced = self._misplaced, []
-                    self._read_statements(misplaced)
+                if self._misplaced and frame.owner.has(SYMBOL_TABLE):
+                    pending += reversed(self._misplaced)
+                    self._misplaced = []
+                elif self._misplaced:
+                    self._misplaced += reversed(pending)
+                    return
 
     def read_region(self, parser: OpParser, arguments: list[Argument] | None) -> Region:
         start = parser.offset
@@ -140,7 +147,8 @@ class Reader:
             is_closed = children[-1].type == "}"
             self._read_statements(children[1:-1] if is_closed else children[1:])
             parser.move_to(node.end_byte - parser.base)
-            if not is_closed:
+            if not is_closed and not self._lacks_brace:
+                self._lacks_brace = True  # The regions around this one lack the same brace.
                 self._report(start, start + 1, "syntax", "this `{` is never closed")
             return frame.region
         finally:
@@ -154,6 +162,7 @@ class Reader:
             is_first = start == position or in_braces
             try:
                 if not is_first and not _OP_START.match(text, start):
+                    self._distrust_last_op(base)
                     raise parser.expected("the end of the op")
                 if parser.at("^"):
                     self._read_label(parser)
@@ -167,6 +176,12 @@ class Reader:
                 return len(text)
             parser = OpParser(self, node, text, base, parser.consumed)
         return parser.position
+
+    def _distrust_last_op(self, statement_start: int) -> None:
+        """Stray text after an op may be a part of it, such as a type that has lost its colon."""
+        last = self.scope.frame.current_block().last
+        if last is not None and last.start >= statement_start and not last.kind.has(FUNCTION | SYMBOL_TABLE):
+            self.scope.faulty.add(last)
 
     def _read_label(self, parser: OpParser) -> None:
         block = self.scope.begin_block(parser.block_name())
@@ -206,6 +221,7 @@ class Reader:
         if kind.has(FUNCTION) and not scope.frame.owner.has(SYMBOL_TABLE | OPAQUE) and start == parser.base:
             self._report(name.start, name.end, "syntax", "a `}` is missing before this function")
             self._misplaced.append(parser.node)
+            self._lacks_brace = True
             parser.move_to(len(parser.text))
             return
         if is_generic and kind.syntax is not None:
@@ -213,7 +229,7 @@ class Reader:
         elif is_generic:
             parser.generic_form()
         elif kind.syntax is None:
-            parse_opaque(parser, groups)
+            parse_opaque(parser, named_count)
         else:
             kind.syntax.parse(parser)
         parser.skip_location()

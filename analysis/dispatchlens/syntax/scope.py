@@ -53,6 +53,7 @@ class Scope:
         self.diagnostics: list[Diagnostic] = []
         self.faulty: set[Op] = set()
         self._arguments: dict[Value, Name] = {}
+        self._redefined: set[Value] = set()
         self._mismatches: set[tuple[Value, Type]] = set()
         self.values: dict[str, Value] = {}
         self.forward: dict[str, ForwardUse] = {}
@@ -73,8 +74,9 @@ class Scope:
         for name in frame.undefined_labels.values():
             self._report(name, "undefined-block", f"there is no block `{name.text}` in this region")
         if frame.hidden is not None or frame.outer is None:
-            for use in self.forward.values():
-                self._report_undefined(use.names[0], frame)
+            for text, use in self.forward.items():
+                if "#" not in text or text.partition("#")[0] not in self.forward:
+                    self._report_undefined(use.names[0], frame)
             self.values, self.forward = frame.hidden or ({}, {})
         else:
             for text in frame.defined:
@@ -117,7 +119,7 @@ class Scope:
 
     def report_mismatch(self, name: Name, value: Value, stated: Type) -> None:
         """A wrong type at the definition would show at each use, so only the first is reported."""
-        if value.op in self.faulty or (value, stated) in self._mismatches:
+        if value.op in self.faulty or value in self._redefined or (value, stated) in self._mismatches:
             return
         self._mismatches.add((value, stated))
         notes = self._definition(name, value, f"`{name.text}` is defined here")
@@ -130,6 +132,7 @@ class Scope:
         if earlier is not None and frame.may_shadow and name.text not in frame.defined:
             frame.shadowed[name.text] = earlier
         elif earlier is not None:
+            self._redefined.add(earlier)
             notes = self._definition(name, earlier, "it is first defined here")
             self._report(name, "redefined-value", f"`{name.text}` is already defined", notes)
             return
@@ -143,7 +146,10 @@ class Scope:
     def _resolve(self, use: ForwardUse, definition: Name, value: Value) -> None:
         frame = self.frame
         for name in use.names:
-            if not frame.start <= name.start < frame.block_start:
+            if name.start < frame.start:
+                self._report(name, "undefined-value", f"`{name.text}` is not defined")
+                return
+            if name.start >= frame.block_start:
                 note = Note(definition.start, definition.end, "it is defined here")
                 self._report(name, "undefined-value", f"`{name.text}` is used before it is defined", (note,))
                 return

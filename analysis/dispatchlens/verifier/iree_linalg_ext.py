@@ -62,6 +62,7 @@ def _operands(op: Op) -> None:
     if op.kind not in (ext.FFT, ext.CUSTOM_OP):
         require_kind(op, op.inputs[:1], SHAPED)
     require_tied_results(op)
+    require_kind(op, op.group("index_base") if op.kind is ext.ARG_COMPARE else [], INDEX_ONLY)
 
 
 @rule(ext.SCATTER, ext.GATHER)
@@ -182,7 +183,7 @@ def _mapped(op: Op) -> None:
     loop_count = op.payload.loop_count if op.kind is ext.EXP_REDUCTION else maps[0].dim_count
     require_map_ranks(operands, maps, loop_count)
     require(
-        all(-1 not in each.dims for each in maps),
+        all(-1 not in each.dims and not each.symbol_count for each in maps),
         "each result of an indexing map must be a loop",
         "indexing_maps",
     )
@@ -191,7 +192,7 @@ def _mapped(op: Op) -> None:
         for loop, size in zip(indexing.dims, operands[position].type.shape, strict=False):
             if not sizes_agree(lengths[loop], size):
                 raise invalid(
-                    f"this operand gives loop d{loop} the length {size}, but an earlier one gives {lengths[loop]}",
+                    f"loop d{loop} has length {size} in this operand, but {lengths[loop]} in an earlier one",
                     position,
                 )
             lengths[loop] = max(lengths[loop], size)
@@ -229,6 +230,11 @@ def _quantize(op: Op) -> None:
 @rule(ext.EXP_REDUCTION)
 def _exp_reduction(op: Op) -> None:
     name = "exp_reduced_operands"
+    require(
+        all(each.is_projected_permutation for each in op.payload.maps),
+        "a map cannot repeat a loop",
+        "indexing_maps",
+    )
     require(
         all(0 < each < len(op.inits) for each in op.attrs.integers(name)),
         f"`{name}` must list `outs` after the first",
@@ -332,6 +338,7 @@ def _winograd(op: Op) -> None:
     require(source.rank in (2, full_rank), f"the input must have rank 2 or {full_rank}", "ins")
     require_element(op, output, source.element)
     if source.rank == 2:
+        require(max(source.shape) < tile + kernel, "an input of rank 2 must fit in one tile", "ins")
         require_shape(op, output, (tile if op.kind is ext.WINOGRAD_OUTPUT else tile + kernel - 1,) * 2)
         return
     name, first = (

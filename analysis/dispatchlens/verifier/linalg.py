@@ -49,7 +49,9 @@ def require_map_ranks(operands: list[Value], maps: tuple[AffineMap, ...], loop_c
     require_count(len(maps), len(operands), "indexing map(s), one for each operand", "indexing_maps")
     for position, indexing in enumerate(maps):
         if indexing.dim_count != loop_count:
-            message = f"indexing map {position} has {indexing.dim_count} dimension(s), but there are {loop_count} loop(s)"
+            message = (
+                f"indexing map {position} has {indexing.dim_count} dimension(s), for {loop_count} loop(s)"
+            )
             is_alone = any(each.dim_count == loop_count for each in maps)
             raise invalid(message, token="indexing_maps" if is_alone else "iterator_types")
         rank = len(_shape(operands[position].type))
@@ -86,7 +88,7 @@ def _require_extents(op: Op) -> None:
                 _require_within(indexing.results[dimension], lengths, position, dimension, size)
             elif size != lengths[loop]:
                 source = op.operands[sources[loop][0]].type.text
-                given = f"loop d{loop} has length {size_text(lengths[loop])}, from dimension {sources[loop][1]} of {source}"
+                given = f"loop d{loop} has length {size_text(lengths[loop])}, as in {source}"
                 raise invalid(
                     f"dimension {dimension} of this operand is {size_text(size)}, but {given}", position
                 )

@@ -167,7 +167,7 @@ def _check_entry_point(findings: Findings, op: Op, executable: Op, name: str) ->
         takes = len(signature_of(function).inputs)
         given = len(op.group("arguments")) + (op.attrs.integers(TIED) or (-1,) * len(op.results)).count(-1)
         if takes != given:
-            message = f"`@{name}` takes {takes} argument(s), but this launch has {given} arguments and untied results"
+            message = f"`@{name}` takes {takes} argument(s), but has {given} with the untied results"
             findings.report(op, span, "entry-point", message, _declared(findings, function), WARNING)
 
 

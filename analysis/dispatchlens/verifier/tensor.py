@@ -194,9 +194,12 @@ def _pad(op: Op) -> None:
     for name, listed in (("low", low), ("high", high)):
         require_count(len(listed), source.rank, f"`{name}` padding(s), one for each dimension", name)
     padded = [_total(list(sizes)) for sizes in zip(low, source.shape, high, strict=True)]
-    require_shape(op, op.result, padded)
-    known = [found if size == DYNAMIC else size for size, found in zip(padded, result.shape, strict=True)]
-    require_shape(op, op.result, known, exactly=True)
+    require_shape(op, op.result, (DYNAMIC,) * source.rank)
+    for position, size in enumerate(padded):
+        if size not in (DYNAMIC, result.shape[position]):
+            raise invalid(
+                f"dimension {position} is padded to {size}, but the result is {result.text}", token="low"
+            )
 
 
 @rule(tensor.GATHER, tensor.SCATTER)

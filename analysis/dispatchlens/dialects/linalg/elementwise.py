@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 _UNARY: Final = (
     "exp", "log", "abs", "ceil", "floor", "negf", "reciprocal", "round", "sqrt", "rsqrt", "square",
-    "tanh", "erf", "sin", "cos", "tan", "acos", "acosh", "asin", "asinh", "atan", "atanh", "log10", "log1p", "log2",
+    "tanh", "erf", "sin", "cos", "tan", "acos", "acosh", "asin", "asinh", "atan", "atanh",
+    "log10", "log1p", "log2",
 )  # fmt: skip
 _BINARY: Final = (
     "add", "sub", "mul", "div", "div_unsigned", "max_signed", "min_signed", "max_unsigned",
