@@ -23,7 +23,7 @@ _MOST_ROUNDS: Final = 10
 
 def _is_eligible(op: Op) -> bool:
     if op.kind is not linalg.GENERIC:
-        return op.kind in (linalg.FILL, tensor.EMPTY, tensor.EXTRACT_SLICE, *ATTENTIONS)
+        return op.kind in (linalg.FILL, linalg.BATCH_MATMUL, tensor.EMPTY, tensor.EXTRACT_SLICE, *ATTENTIONS)
     body = op.payload.body
     extracts = [inner for inner in ops_within(body) if inner.kind is tensor.EXTRACT]
     selects = any(user.kind is arith.SELECT for extract in extracts for user in extract.result.users)

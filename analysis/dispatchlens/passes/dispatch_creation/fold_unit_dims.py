@@ -22,14 +22,15 @@ from dispatchlens.passes.support.drafts import Draft, Recipe, ops_within
 from dispatchlens.passes.support.facts import facts, loop_sizes
 from dispatchlens.passes.support.groups import (
     Groups,
+    collapse_of,
     consecutive_groups,
     groups_keeping,
     groups_of,
-    infer_groups,
+    squeezing_groups,
 )
 from dispatchlens.passes.support.loops import rebuilt
 from dispatchlens.passes.support.unit_dims import without_loops
-from dispatchlens.passes.support.windows import mixed_operands, permuted
+from dispatchlens.passes.support.windows import mixed_operands, permuted, window_of
 
 
 def _unit_loops(op: Op) -> tuple[int, ...]:
@@ -112,18 +113,28 @@ def _skip_idle_unit_dims(builder: Builder, op: Op) -> bool:
 
 
 def _squeezed(builder: Builder, value: Value) -> Value:
-    """`value` without its unit dimensions. Each joins the next dimension that stays."""
-    shape = value.type.shape
-    ends = [each + 1 for each, size in enumerate(shape) if size != 1][:-1] + [len(shape)] * (
-        set(shape) != {1}
-    )
     point = builder.insertion_point()
     builder.insert_after_definition(value)
-    made = builder.collapse(
-        value, consecutive_groups([end - start for start, end in zip([0, *ends], ends, strict=False)])
-    )
+    made = builder.collapse(value, squeezing_groups(value.type.shape))
     builder.restore_insertion_point(point)
     return made
+
+
+def _extract_squeezed_slice(builder: Builder, op: Op) -> bool:
+    type = op.result.type
+    if 1 not in type.shape:
+        return False
+    groups, sizes = squeezing_groups(type.shape), builder.sizes(op.result)
+    sliced = builder.extract_slice(op.operands[0], window_of(op), collapse_of(type, groups)[0])
+    builder.replace(op, [builder.expand_to(sliced, groups, type, sizes)])
+    return True
+
+
+def _insert_squeezed_slice(builder: Builder, op: Op) -> bool:
+    source = op.operands[0]
+    if 1 in source.type.shape:
+        builder.set_operand(op, 0, builder.collapse(source, squeezing_groups(source.type.shape)))
+    return 1 in source.type.shape
 
 
 def _squeeze_extract(builder: Builder, op: Op, squeezed: Value) -> None:
@@ -209,6 +220,8 @@ def _move_inits_to_inputs(builder: Builder, op: Op) -> bool:
 
 _TIDYING: Final[RuleSet[Builder]] = FOLDS + RuleSet([
     (tensor.COLLAPSE_SHAPE, _skip_idle_unit_dims),
+    (tensor.EXTRACT_SLICE, _extract_squeezed_slice),
+    (tensor.INSERT_SLICE, _insert_squeezed_slice),
     (tensor.EXTRACT, _extract_without_unit_dims),
     (SCALAR_BODY, _capture_without_unit_dims),
     (linalg.GENERIC, _move_inits_to_inputs),
@@ -235,8 +248,8 @@ def fold_unit_dims_of_globals(program: Program) -> None:
             continue
         if not isinstance(value, DialectAttribute) or not type.is_static:
             continue
-        squeezed = type.with_shape(tuple([size for size in type.shape if size != 1]))
-        groups = infer_groups(type.shape, squeezed.shape) or ()
+        groups = squeezing_groups(type.shape)
+        squeezed = collapse_of(type, groups)[0]
         body = value.body if value.type is not None else squeezed.text
         retyped = DialectAttribute(value.name, body, value.type and squeezed)
         entry.op.attrs = entry.op.attrs.updated("type", squeezed).updated("initial_value", retyped)

@@ -1,22 +1,31 @@
-"""Letting a contraction read a batch-broadcast operand straight from its source."""
+"""Letting a contraction read a broadcast operand straight from its source."""
+
+from typing import Final
 
 from dispatchlens.dialects import linalg
 from dispatchlens.ir.affine import compose
 from dispatchlens.ir.core import Op
+from dispatchlens.passes.global_optimization.generalize import generalize
 from dispatchlens.passes.global_optimization.transposes_into_matmul import read_through
 from dispatchlens.passes.support.builder import Builder, in_dispatch
-from dispatchlens.passes.support.facts import facts, is_contraction
+from dispatchlens.passes.support.facts import covers_loops, facts, is_contraction
+
+# The loops, out of (batch, m, n, k), by which `linalg.batch_matmul` lets each input be broadcast.
+_NAMED_FORMS: Final = (((3,), (0, 3), (1, 3)), ((3,), (0, 3), (3, 2)))
 
 
 def _absorb_broadcast(builder: Builder, op: Op, position: int) -> None:
     producer = op.operands[position].op
     if not producer.kind.is_structured or producer.kind is linalg.FILL or not facts(producer).is_broadcasting:
         return
-    maps = op.payload.maps
-    direct = compose(producer.payload.maps[0], maps[position])
-    dropped = maps[position].used_dims - direct.used_dims
-    if dropped <= maps[1 - position].used_dims & maps[2].used_dims and not in_dispatch(op):
+    computed = op.payload
+    direct = compose(producer.payload.maps[0], computed.maps[position])
+    dropped = computed.maps[position].used_dims - direct.used_dims
+    is_sized = covers_loops([direct, computed.maps[1 - position], computed.maps[2]], computed.loop_count)
+    if is_sized and dropped.isdisjoint(computed.reduction_dims) and not in_dispatch(op):
         builder.at(op)
+        if direct.dims not in _NAMED_FORMS[position]:
+            generalize(builder, op)
         read_through(builder, op, position, direct)
         builder.erase_if_dead(producer)
 
@@ -28,5 +37,5 @@ def fold_broadcasts_into_contractions(builder: Builder) -> None:
             and is_contraction(op)
             and op.results
         ):
-            _absorb_broadcast(builder, op, 1)
             _absorb_broadcast(builder, op, 0)
+            _absorb_broadcast(builder, op, 1)

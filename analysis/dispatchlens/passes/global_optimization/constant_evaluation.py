@@ -4,6 +4,7 @@ from dispatchlens.dialects import flow, util
 from dispatchlens.ir.attributes import Elements, Number
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.symbols import symbols_of
+from dispatchlens.passes.global_optimization.constant_expressions import has_literal, is_root
 from dispatchlens.passes.program import Program
 
 
@@ -26,6 +27,7 @@ def evaluate_initializers(program: Program) -> None:
     }
     for initializer in initializers:
         ops = initializer.walk()
-        if all(_is_known_now(op, known) for op in ops):
+        # IREE's analysis spreads from constants, so it never gets to an initializer that has none.
+        if any(is_root(op) or has_literal(op) for op in ops) and all(_is_known_now(op, known) for op in ops):
             known |= {op.attrs.symbol("global") for op in ops if op.kind is util.GLOBAL_STORE}
             program.mark_evaluated(initializer)

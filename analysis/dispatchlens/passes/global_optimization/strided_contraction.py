@@ -2,7 +2,7 @@
 
 from dispatchlens.dialects import linalg
 from dispatchlens.ir import affine
-from dispatchlens.ir.core import Op
+from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.types import DYNAMIC
 from dispatchlens.passes.support.builder import Builder
 from dispatchlens.passes.support.drafts import with_map
@@ -32,10 +32,18 @@ def _convert(builder: Builder, op: Op) -> None:
     )
 
 
+def _would_share_producer(image: Value) -> bool:
+    """IREE leaves the op alone if a slice is all that would stand between an elementwise op and its users."""
+    is_elementwise = image.op.kind is linalg.GENERIC and image.op.payload.is_parallel
+    return is_elementwise and all(user.kind.is_structured for user in image.users)
+
+
 def convert_strided_contractions(builder: Builder) -> None:
     for op in builder.ops_of(linalg.GENERIC):
         computed = op.payload
         if computed.is_parallel or facts(op).maps_are_projections or not has_product_sum_body(computed):
+            continue
+        if _would_share_producer(op.operands[0]):
             continue
         if op.results and all(each.is_projected_permutation for each in computed.maps[1:]):
             builder.at(op)

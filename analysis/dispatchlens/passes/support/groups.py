@@ -29,6 +29,14 @@ def groups_keeping(rank: int, kept: Sequence[int]) -> Groups:
 
 
 @memoized
+def squeezing_groups(shape: Shape) -> Groups:
+    """Groups that merge each unit dimension into the next that is not, or else into the last."""
+    ends = [each + 1 for each, size in enumerate(shape) if size != 1]
+    starts = [0, *ends[:-1], len(shape)]
+    return consecutive_groups([starts[each + 1] - starts[each] for each in range(len(ends))])
+
+
+@memoized
 def collapse_of(source: Type, groups: Groups) -> tuple[Type, Attrs]:
     """The result type and the attributes of a collapse."""
     shape = tuple([element_count(tuple([source.shape[each] for each in group])) for group in groups])
