@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from dispatchlens.dispatch.cost import cost_of
+from dispatchlens.dispatch.naming import why_named
 from dispatchlens.dispatch.plan import Dispatch, Plan
 from dispatchlens.document.snapshot import Part
 from dispatchlens.ir.core import Op
@@ -14,7 +16,9 @@ _MOST_MEMBERS: Final = 12
 
 def describe_op(part: Part, plan: Plan, op: Op) -> str:
     """The dispatches that compute `op`. Empty if there are none."""
-    dispatches = sorted(plan.dispatches_of(op), key=lambda each: each.root is not op)
+    dispatches = sorted(
+        {each.name: each for each in plan.dispatches_of(op)}.values(), key=lambda each: each.root is not op
+    )
     if not dispatches:
         return ""
     paragraphs = [describe_dispatch(part, each) for each in dispatches[:_MOST_DESCRIBED]]
@@ -24,9 +28,6 @@ def describe_op(part: Part, plan: Plan, op: Op) -> str:
 
 
 def describe_dispatch(part: Part, dispatch: Dispatch) -> str:
-    from dispatchlens.dispatch.cost import cost_of
-    from dispatchlens.dispatch.naming import why_named
-
     cost = cost_of(dispatch)
     read, written = byte_size(cost.bytes_read), byte_size(cost.bytes_written)
     paragraphs = [

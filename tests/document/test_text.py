@@ -11,7 +11,7 @@ from dispatchlens.weights import elements_data, restore_weights
 from tests.server.editor import position_of
 
 HEX = '"0x' + bytes(range(256)).hex() * 4 + '"'
-LIST = f"dense<{list(range(400))}>"
+LIST = f"dense<{list(range(1600))}>"
 PIECES = [
     "a",
     "é",
@@ -40,7 +40,7 @@ def place(text, index, encoding):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
 def test_random_edits_give_the_text_that_an_editor_has(encoding):
     rng = random.Random(encoding)
-    for _ in range(150):
+    for _ in range(40):
         real, text = "", Text.of(b"")
         for _ in range(12):
             places = [at for at in range(len(real) + 1) if real[at - 1 : at + 1] != "\r\n"]
@@ -66,9 +66,9 @@ def test_a_column_past_the_end_of_a_line_means_its_end():
     assert [text.offset(each) for each in [(0, 9), (1, 9), (7, 0)]] == [2, 6, 6]
 
 
-@pytest.mark.parametrize("gap", range(0, 5000, 397))
+@pytest.mark.parametrize("gap", range(0, 10_000, 797))
 def test_weights_are_found_wherever_the_reading_window_ends(monkeypatch, gap):
-    monkeypatch.setattr(skipping, "_WINDOW", 2000)
+    monkeypatch.setattr(skipping, "_WINDOW", 9000)
     real = f"{' ' * gap}{HEX} {LIST} end"
     data, skips = skipping.skip_weights(BytesIO(real.encode()), 1 << 20)
     assert len(skips) == 2
@@ -79,7 +79,7 @@ def test_weights_are_found_wherever_the_reading_window_ends(monkeypatch, gap):
 def test_constants_give_back_their_real_data():
     (part,) = Snapshot.of(f"""
 util.global @hex = dense<{HEX}> : tensor<1024xi8>
-util.global @list = {LIST} : tensor<400xi32>
+util.global @list = {LIST} : tensor<1600xi32>
 util.global @resource = dense_resource<blob> : tensor<1020xi8>
 util.global @elided = dense_resource<__elided__> : tensor<4xi8>
 {{-# dialect_resources: {{ builtin: {{ blob: {HEX} }} }} #-}}
@@ -89,4 +89,4 @@ util.global @elided = dense_resource<__elided__> : tensor<4xi8>
     values = [
         elements_data(op.attrs.get("initial_value"), part.resources) for op in part.reading.module.walk()
     ]
-    assert values == [bytes(range(256)) * 4, str(list(range(400))), (bytes(range(256)) * 4)[4:], None]
+    assert values == [bytes(range(256)) * 4, str(list(range(1600))), (bytes(range(256)) * 4)[4:], None]

@@ -7,9 +7,10 @@ from typing import Final, NamedTuple
 from dispatchlens.weights import BLOBS, Blob
 
 SHORTEST_SKIPPED: Final = 1024
-
+# A shorter list is read, as one that repeats a single value is a splat, which IREE treats otherwise.
+_SHORTEST_LIST: Final = 8 * SHORTEST_SKIPPED
 _WINDOW: Final = 1 << 20
-_OVERLAP: Final = SHORTEST_SKIPPED + 16
+_OVERLAP: Final = _SHORTEST_LIST + 16
 # These cannot be part of the data, so a literal that is left open does not swallow what follows.
 _FORBIDDEN: Final = b'\r\n"<%'
 
@@ -24,7 +25,7 @@ class _Literal(NamedTuple):
 
 _LITERALS: Final = (
     _Literal("hex", re.compile(rb'"0x[0-9A-Fa-f]{%d}' % SHORTEST_SKIPPED), b"", b'"', b""),
-    _Literal("list", re.compile(rb'dense<\[[^>\r\n"<%%]{%d}' % SHORTEST_SKIPPED), b"dense<", b">", b">"),
+    _Literal("list", re.compile(rb'dense<\[[^>\r\n"<%%]{%d}' % _SHORTEST_LIST), b"dense<", b">", b">"),
 )
 
 

@@ -136,7 +136,7 @@ class Part:
 
 
 def _needs_context(error: Diagnostic, top_op_starts: set[int]) -> bool:
-    return error.code == "undefined-symbol" or (error.code != "syntax" and error.start in top_op_starts)
+    return error.code == "undefined-symbol" or (error.code == "invalid-op" and error.start in top_op_starts)
 
 
 def _resources(part: Part) -> dict[str, str]:

@@ -22,6 +22,7 @@ _TAGS: Final = {
     "outdated-syntax": [types.DiagnosticTag.Deprecated],
 }
 _PAUSE_SECONDS: Final = 0.4
+_HINTS_FIRST_SECONDS: Final = 0.02
 _MOST_PUBLISHED: Final = 1000  # Editors show no more, and converting them would slow typing.
 
 
@@ -52,12 +53,15 @@ async def _publish_twice(server: Server, view: View) -> None:
             await view.shows_hints.wait()
     for part in view.parts_in_use:
         await view.plan(part)
-    if not view.is_outdated and (late := _known(view)) != early:
+    await asyncio.sleep(_HINTS_FIRST_SECONDS)
+    late = await view.work(lambda checkpoint: _known(view))
+    if late != early:
         _publish(server, view, late)
 
 
 def _known(view: View) -> list[tuple[Part, Diagnostic]]:
-    return [(part, each) for part in view.parts_in_use for each in part.diagnostics(part.ready_plan())]
+    parts = sorted(view.parts_in_use, key=lambda part: part.start)
+    return [(part, each) for part in parts for each in part.diagnostics(part.ready_plan())]
 
 
 def _publish(server: Server, view: View, found: list[tuple[Part, Diagnostic]]) -> None:

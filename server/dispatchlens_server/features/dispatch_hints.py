@@ -9,6 +9,7 @@ from dispatchlens.dispatch.plan import Dispatch, Plan
 from dispatchlens.document.placing import name_span, op_at, ops_starting_in
 from dispatchlens.document.snapshot import Part
 from dispatchlens.ir.core import Op
+from dispatchlens.ir.kind import FUNCTION, SYMBOL_TABLE
 from dispatchlens_server.dispatch_markdown import describe_op
 from dispatchlens_server.server import HoverSection, Server
 from dispatchlens_server.view import View
@@ -25,22 +26,34 @@ def register(server: Server) -> None:
         hints = []
         view.shows_hints.set()
         for part, start, end in view.spans(params.range) if choice != "off" else []:
-            plan = await view.plan(part)
-            for op in ops_starting_in(part, start, end):
-                if hint := _hint(view, part, plan, op, with_members=choice != "roots"):
-                    hints.append(hint)
-            if plan.approximate and start == 0:
-                hints.append(_approximate_hint(view, part, plan))
+            hints += _hints(view, part, await view.plan(part), start, end, with_members=choice != "roots")
         return hints
 
     server.hovers.append(_hover)
 
 
-def _hint(view: View, part: Part, plan: Plan, op: Op, with_members: bool) -> types.InlayHint | None:
-    dispatches = plan.dispatches_of(op)
-    rooted = [each for each in dispatches if each.root is op]
-    if not (rooted or (dispatches and with_members)):
-        return None
+def _hints(
+    view: View, part: Part, plan: Plan, start: int, end: int, with_members: bool
+) -> list[types.InlayHint]:
+    if plan.approximate and not plan.dispatches:
+        return [_approximate_hint(view, part, plan)] if start == 0 else []
+    roots: dict[Op, list[Dispatch]] = {}
+    for dispatch in plan.dispatches:
+        roots.setdefault(dispatch.root, []).append(dispatch)
+    return [
+        _hint(view, part, plan, op, _distinct(roots.get(op, [])))
+        for op in ops_starting_in(part, start, end)
+        if op in roots or (with_members and plan.dispatches_of(op))
+    ]
+
+
+def _distinct(dispatches: list[Dispatch]) -> list[Dispatch]:
+    """In a dump, one executable may be launched many times under one name."""
+    return list({each.name: each for each in dispatches}.values())
+
+
+def _hint(view: View, part: Part, plan: Plan, op: Op, rooted: list[Dispatch]) -> types.InlayHint:
+    dispatches = _distinct(plan.dispatches_of(op))
     mark = "≈ " if plan.approximate else ""
     label = mark + (
         f"{_numbers(rooted)} {rooted[0].kernel.summary}" if rooted else f"→ {_numbers(dispatches)}"
@@ -53,10 +66,10 @@ def _hint(view: View, part: Part, plan: Plan, op: Op, with_members: bool) -> typ
 
 
 def _approximate_hint(view: View, part: Part, plan: Plan) -> types.InlayHint:
-    """Says so even where there is no dispatch to carry the mark."""
+    """Says why a part has no hints."""
     position = view.position(part, part.text.line_span(part.line(0) - 1)[1] - part.start)
     return types.InlayHint(
-        position, "≈ dispatches are approximate", tooltip="\n".join(_doubts(plan)), padding_left=True
+        position, "≈ no dispatches found", tooltip="\n".join(_doubts(plan)), padding_left=True
     )
 
 
@@ -80,7 +93,7 @@ def _full_name(dispatch: Dispatch) -> str:
 
 async def _hover(view: View, part: Part, offset: int) -> HoverSection | None:
     op = op_at(part, offset)
-    if op is None:
+    if op is None or op.kind.has(FUNCTION | SYMBOL_TABLE):
         return None
     # An operand or an alias has its own hover, which must not wait for the passes.
     end = name_span(part, op)[1]
