@@ -29,6 +29,7 @@ static bool accept(TSLexer *lexer, int32_t c) {
 static bool is_digit(int32_t c) { return c >= '0' && c <= '9'; }
 static bool is_letter(int32_t c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 static bool is_word(int32_t c) { return is_letter(c) || is_digit(c) || c == '$' || c == '.'; }
+static bool is_alias_sigil(int32_t c) { return c == '#' || c == '!'; }
 static bool is_line_end(int32_t c) { return c == '\n' || c == '\r'; }
 static bool is_space(int32_t c) { return c == ' ' || (c >= '\t' && c <= '\r') || c == 0xFEFF; }
 
@@ -110,7 +111,7 @@ static Start classify_start(TSLexer *lexer) {
     return lexer->lookahead == '%' || is_digit(lexer->lookahead) ? NO_START : CERTAIN_START;
   }
   if (first == '^') return pass_block_label(lexer) ? CERTAIN_START : NO_START;
-  if (first == '#' || first == '!') {
+  if (is_alias_sigil(first)) {
     advance(lexer);
     pass_suffix(lexer);
     pass_blanks(lexer);
@@ -132,7 +133,8 @@ static Start classify_start(TSLexer *lexer) {
 static bool opens_region(TSLexer *lexer) {
   bool line_ended = pass_trivia(lexer);
   int32_t first = lexer->lookahead;
-  if (first == '^' || (line_ended && (first == '%' || first == '}' || lexer->eof(lexer)))) return true;
+  if (first == '^' || first == '#') return true;  // No dictionary key starts so.
+  if (line_ended && (first == '%' || first == '}' || lexer->eof(lexer))) return true;
   Start start = classify_start(lexer);
   if (start == NO_START && line_ended && is_letter(first)) {
     // A half-typed first op must not turn a whole function into a dictionary.
@@ -174,12 +176,19 @@ static bool scan_statement_start(TSLexer *lexer, const bool *valid) {
 }
 
 static bool scan_inside_dictionary(TSLexer *lexer) {
-  bool line_ended = pass_trivia(lexer);
+  bool line_ended = false, is_indented = false;
+  for (; is_space(lexer->lookahead); advance(lexer)) {
+    is_indented = !is_line_end(lexer->lookahead);
+    line_ended |= !is_indented;
+  }
+  line_ended |= pass_trivia(lexer);
+  // Some attributes hold entries such as `#target = [...]`, which only their indentation tells from aliases.
+  if (is_indented && is_alias_sigil(lexer->lookahead)) return false;
   bool left = lexer->eof(lexer) || lexer->lookahead == '^' ||
               (line_ended && classify_start(lexer) >= NAME_START);
   if (!left && accept(lexer, '{')) {
     pass_trivia(lexer);
-    left = classify_start(lexer) == CERTAIN_START;
+    left = !is_alias_sigil(lexer->lookahead) && classify_start(lexer) == CERTAIN_START;
   }
   return left && emit(lexer, UNCLOSED_DICTIONARY);
 }

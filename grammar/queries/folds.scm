@@ -1,0 +1,5 @@
+[
+  (region)
+  (dictionary)
+  (file_metadata)
+] @fold
