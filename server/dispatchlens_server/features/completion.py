@@ -1,0 +1,41 @@
+"""Completing op names, values, blocks, symbols and aliases."""
+
+from typing import Final
+
+from lsprotocol import types
+
+from dispatchlens.navigation.completion import complete
+from dispatchlens_server.server import Server
+from dispatchlens_server.view import View
+
+_KINDS: Final = {
+    "value": types.CompletionItemKind.Variable,
+    "block": types.CompletionItemKind.Reference,
+    "op": types.CompletionItemKind.Operator,
+    "module": types.CompletionItemKind.Module,
+    "function": types.CompletionItemKind.Function,
+    "export": types.CompletionItemKind.Interface,
+    "global": types.CompletionItemKind.Variable,
+    "type": types.CompletionItemKind.Struct,
+    "attribute": types.CompletionItemKind.Constant,
+}
+
+
+def register(server: Server) -> None:
+    @server.query(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(list("%^@#!.")))
+    def completion(view: View, params: types.CompletionParams) -> types.CompletionList:
+        part, offset = view.locate(params.position)
+        start, candidates, is_partial = complete(part.source, offset)
+        # Editors disagree on whether `%` and `.` belong to a word, so each item says what it replaces.
+        typed = view.range(part, start, offset)
+        items = [
+            types.CompletionItem(
+                text,
+                kind=_KINDS[category],
+                detail=detail or None,
+                sort_text=f"{rank:05}",
+                text_edit=types.TextEdit(typed, text),
+            )
+            for rank, (text, category, detail) in enumerate(candidates)
+        ]
+        return types.CompletionList(is_incomplete=is_partial, items=items)

@@ -1,0 +1,116 @@
+"""Semantic tokens."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain, count
+from typing import Final
+
+from lsprotocol import types
+
+from dispatchlens.document.text import Text, decode, encode, width
+from dispatchlens.navigation.highlighting import CATEGORIES, classify
+from dispatchlens_server.server import Server
+from dispatchlens_server.view import View
+
+_TYPES: Final = {
+    "op": "function",
+    "value": "variable",
+    "attribute": "macro",
+    "block": "label",
+    "symbol": "namespace",
+}
+_LEGEND: Final = types.SemanticTokensLegend([_TYPES.get(each, each) for each in CATEGORIES], [])
+_DIGITS_ALIKE: Final = bytes.maketrans(b"123456789", b"0" * 9)
+_LONGEST_REMEMBERED: Final = 2000
+_LONGEST_WHOLE: Final = 1 << 22  # Of a longer pass dump, only the sections looked at are coloured.
+
+Run = tuple[int, ...]  # A line's tokens, as the protocol encodes them.
+Answer = dict[str, object]  # Plain JSON, as lsprotocol would convert the integers one by one.
+
+
+def register(server: Server) -> None:
+    latest: dict[str, tuple[str, list[Run]]] = {}
+    numbers = count()
+
+    def answer(view: View, previous_id: str | None) -> Answer:
+        known_id, known = latest.get(view.uri, ("", []))
+        in_use = sorted(view.parts_in_use, key=lambda part: part.start)
+        parts = view.snapshot.parts if len(view.snapshot.text.data) < _LONGEST_WHOLE else in_use
+        runs = _runs(view, [(part.start, part.end) for part in parts])
+        result_id = str(next(numbers))
+        latest[view.uri] = (result_id, runs)
+        if previous_id == known_id:
+            return {"resultId": result_id, "edits": [_difference(known, runs)]}
+        return {"resultId": result_id, "data": _joined(runs)}
+
+    @server.query(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
+    def full(view: View, params: types.SemanticTokensParams) -> Answer:
+        return answer(view, None)
+
+    @server.query(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL_DELTA, _LEGEND)
+    def delta(view: View, params: types.SemanticTokensDeltaParams) -> Answer:
+        return answer(view, params.previous_result_id or None)
+
+    @server.query(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, _LEGEND)
+    def in_range(view: View, params: types.SemanticTokensRangeParams) -> Answer:
+        text, wanted = view.snapshot.text, params.range
+        span = (text.line_span(wanted.start.line)[0], text.line_span(wanted.end.line)[1])
+        return {"data": _joined(_runs(view, [span]))}
+
+    def forget(view: View) -> None:
+        latest.pop(view.uri, None)
+
+    server.on_close.append(forget)
+
+
+def _joined(runs: Iterable[Run]) -> list[int]:
+    return list(chain.from_iterable(runs))
+
+
+def _runs(view: View, spans: list[tuple[int, int]]) -> list[Run]:
+    text, runs, previous = view.snapshot.text, [], 0
+    for start, end in spans:
+        first = text.lines.line_of(start)
+        for number, line in enumerate(_lines(text, first, end), first):
+            run_of = _remembered if len(line) <= _LONGEST_REMEMBERED else _encode
+            if run := run_of(line, number - previous, view.encoding):
+                runs.append(run)
+                previous = number
+    return runs
+
+
+def _lines(text: Text, first: int, end: int) -> list[bytes]:
+    """Each is cut at its first skipped weight, beyond which bytes no longer give columns."""
+    starts = text.lines.starts
+    lines = text.data[starts[first] : end].translate(_DIGITS_ALIKE).splitlines()
+    for skip in reversed(text.skips):
+        if starts[first] <= skip.start < end:
+            number = text.lines.line_of(skip.start)
+            lines[number - first] = lines[number - first][: skip.start - starts[number]]
+    return lines
+
+
+def _encode(line: bytes, lines_down: int, encoding: str) -> Run:
+    characters = decode(line)
+    run: list[int] = []
+    position = column = previous = 0
+    for start, end, category in classify(characters):
+        column += width(encode(characters[position:start]), encoding)
+        length = width(encode(characters[start:end]), encoding)
+        run += [0 if run else lines_down, column - previous, length, category, 0]
+        position, previous = start, column
+    return tuple(run)
+
+
+_remembered: Final = lru_cache(maxsize=8192)(_encode)
+
+
+def _difference(old: list[Run], new: list[Run]) -> Answer:
+    shorter = min(len(old), len(new))
+    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
+    tail = next((at for at in range(shorter - head) if old[~at] != new[~at]), shorter - head)
+    return {
+        "start": sum(map(len, old[:head])),
+        "deleteCount": sum(map(len, old[head : len(old) - tail])),
+        "data": _joined(new[head : len(new) - tail]),
+    }
