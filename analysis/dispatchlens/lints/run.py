@@ -1,0 +1,67 @@
+"""Running the lints on a part of a file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Final
+
+from dispatchlens.diagnostic import Diagnostic, Note
+from dispatchlens.document.placing import name_span
+from dispatchlens.lints.catalog import LINTS
+from dispatchlens.lints.lint import Finding, Lint
+from dispatchlens.lints.settings import OFF
+from dispatchlens.lints.suppression import silenced
+
+if TYPE_CHECKING:
+    from dispatchlens.dispatch.plan import Plan
+    from dispatchlens.document.snapshot import Part
+
+_MOST_REPEATS: Final = 3
+_MOST_NOTES: Final = 8
+
+
+def lint(part: Part, plan: Plan | None = None) -> list[Diagnostic]:
+    """The lints that need only the IR, and with `plan` the others too."""
+    found: list[Diagnostic] = []
+    for each in LINTS:
+        if _severity(part, each) == OFF:
+            continue
+        if each.check_ir is not None:
+            found += _report(part, each, each.check_ir(part))
+        elif each.check_plan is not None and plan is not None:
+            found += _report(part, each, each.check_plan(part, plan))
+    return found
+
+
+def needs_plan(part: Part) -> bool:
+    return any(each.check_plan and _severity(part, each) != OFF for each in LINTS)
+
+
+def _severity(part: Part, lint: Lint) -> str:
+    return part.settings.severities.get(lint.code, lint.severity)
+
+
+def _report(part: Part, lint: Lint, findings: Iterable[Finding]) -> list[Diagnostic]:
+    found = [
+        Diagnostic(*(span or name_span(part, op)), lint.code, message, _severity(part, lint), notes, fixes)
+        for op, message, span, notes, fixes in findings
+        if op.end and op not in part.reading.faulty
+    ]
+    quiet = silenced(part, lint.code) if found else []
+    found = sorted([each for each in found if not any(span.holds(each.start) for span in quiet)])
+    return _without_repeats(found) if lint.groups_repeats else found
+
+
+def _without_repeats(found: list[Diagnostic]) -> list[Diagnostic]:
+    by_message: dict[str, list[Diagnostic]] = {}
+    for each in found:
+        by_message.setdefault(each.message, []).append(each)
+    kept = []
+    for first, *others in by_message.values():
+        if len(others) < _MOST_REPEATS:
+            kept += [first, *others]
+        else:
+            notes = tuple([Note(each.start, each.end, "the same here") for each in others[:_MOST_NOTES]])
+            message = f"{first.message} ({len(others):,} more like this are not shown)"
+            kept.append(first._replace(message=message, notes=first.notes + notes))
+    return kept
