@@ -17,7 +17,8 @@ class Tolerance(NamedTuple):
 
 def element_text(value: Array, element: Type) -> str:
     """With the fewest digits that tell it from its neighbours."""
-    return str(int(value) if element.width == 1 else to_stored(np.asarray(value), element)[()])
+    text = str(int(value) if element.width == 1 else to_stored(np.asarray(value), element)[()])
+    return repr(float(text)) if element.is_float else text
 
 
 def position_text(flat: int, shape: tuple[int, ...]) -> str:
@@ -36,11 +37,11 @@ def _excess(actual: Array, expected: Array, element: Type, tolerance: Tolerance)
 
 
 def difference(
-    actual: Array, expected: Array, element: Type, tolerance: Tolerance, reference: str = "expected"
+    actual: Array, expected: Array, element: Type, tolerance: Tolerance, contrast: str = "{}, expected {}"
 ) -> str:
     """A sentence on how the tensors differ, with the worst element. Empty if they match."""
     if actual.shape != expected.shape:
-        return f"the shape is {shape_name(actual.shape)}, {reference} {shape_name(expected.shape)}"
+        return "the shape is " + contrast.format(shape_name(actual.shape), shape_name(expected.shape))
     with np.errstate(all="ignore"):
         excess = _excess(actual, expected, element, tolerance)
     count = np.count_nonzero(excess > 0)
@@ -48,7 +49,5 @@ def difference(
         return ""
     worst = int(excess.argmax())
     found, wanted = (element_text(each.flat[worst], element) for each in (actual, expected))
-    place = position_text(worst, actual.shape)
-    return (
-        f"{count} of {actual.size} element(s) differ; the worst is at {place}: {found}, {reference} {wanted}"
-    )
+    place, values = position_text(worst, actual.shape), contrast.format(found, wanted)
+    return f"{count} of {actual.size} element(s) differ; the worst is at {place}: {values}"

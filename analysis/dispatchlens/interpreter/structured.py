@@ -23,6 +23,7 @@ from dispatchlens.interpreter.loops import (
     block_shape,
     extents,
     loop_sizes,
+    view_of,
     whole,
     windows,
 )
@@ -49,10 +50,9 @@ def run_structured(step: Step) -> list[Array]:
         return run_in_order(nest)
     combiners: dict[int, Combiner] = {}
     for position, indexing in enumerate(maps):
-        if not nest.loops <= indexing.used_dims:
-            combiner = find_combiner(
-                step, nest.body.yields[position], nest.body.args[nest.input_count + position]
-            )
+        yielded, carried = nest.body.yields[position], nest.body.args[nest.input_count + position]
+        if carried.use_count and carried is not yielded and not nest.loops <= indexing.used_dims:
+            combiner = find_combiner(step, yielded, carried)
             if combiner is None:
                 return run_in_order(nest)
             combiners[position] = combiner
@@ -78,7 +78,7 @@ def _run_unordered(nest: Nest, combiners: dict[int, Combiner]) -> list[Array]:
         if init.tensor.size != nest.size(nest.loops & init.indexing.used_dims):
             continue  # Some of the init is never written.
         if combiner is None:
-            found = _map_at_once(nest, yielded)
+            found = _map_at_once(nest, yielded, init)
         else:
             factors = contraction_factors(nest, combiner.term, init) if combiner.ufunc is np.add else None
             found = None if factors is None else convert(contract(nest, factors, init), combiner.element)
@@ -90,14 +90,20 @@ def _run_unordered(nest: Nest, combiners: dict[int, Combiner]) -> list[Array]:
     return [results[position] for position in sorted(results)]
 
 
-def _map_at_once(nest: Nest, yielded: Value) -> Array | None:
+def _map_at_once(nest: Nest, yielded: Value, init: Operand) -> Array | None:
     """Blocks only bound temporaries. A copy is a view, and a lone op has none but its result."""
     parts = (
         [yielded] if is_narrow_float(yielded.type) or yielded.op.regions else yielded.op.operands or [yielded]
     )
     if any(nest.computes(each) and nest.size(nest.loops_of(each)) > BLOCK_SIZE for each in parts):
         return None
-    return nest.evaluate((yielded,), whole(nest.sizes))[0]
+    return _last_written(nest.evaluate((yielded,), whole(nest.sizes))[0], init)
+
+
+def _last_written(values: Array, output: Operand) -> Array:
+    """Of the iterations that overwrite one element, the last counts."""
+    used = output.indexing.used_dims
+    return view_of(values, [slice(None if loop in used else -1, None) for loop in range(values.ndim)])
 
 
 def _in_output_layout(aligned: Array, init: Operand, sizes: Shape) -> Array:
@@ -122,7 +128,7 @@ def _run_blocks(nest: Nest, positions: list[int], combiners: dict[int, Combiner]
             if position in combiners:
                 _accumulate(combiners[position], output, values, window)
             else:
-                output.write(window, values)
+                output.write(window, _last_written(values, output))
     return [
         convert(output.tensor, combiners[position].element) if position in combiners else output.tensor
         for position, output in zip(positions, outputs, strict=True)

@@ -23,31 +23,36 @@ from dispatchlens.running.spellings import Unspecified, read_values
 from dispatchlens.running.tensor import Tensor
 
 _FIRST_INTEGERS = range(100)
+_POSITIVE = (0.5, 1.5)
 _OFFSET_NAMES = ("bias", "mean")
 
 
 class Generator:
     """A value depends only on the seed and its own name, so all ways to run a program see the same."""
 
-    def __init__(self, request: Request, integers: range = _FIRST_INTEGERS) -> None:
+    def __init__(
+        self, request: Request, integers: range = _FIRST_INTEGERS, floats: tuple[float, float] = (-1, 1)
+    ) -> None:
         self.request = request
         self.integers = integers
+        self.floats = floats
         self.statements: dict[str, None] = {}  # What was made, in order.
-        self._made_integers = False
+        self._made_integers = self._made_floats = False
         self._sizes = list(request.sizes)
         self._size_count = 0
         self.weights: set[str] = set()
 
     def narrowed(self, error: DataError) -> "Generator | None":
-        """Another generator whose integers may suit the program better, as indices or as divisors."""
-        stop = self.integers.stop
-        if not self._made_integers or stop == 1:
-            return None
-        if stop > 2:
+        """Another generator whose values may suit the program better: as indices, divisors or variances."""
+        request, floats, stop = self.request, self.floats, self.integers.stop
+        if self._made_integers and stop > 2:
             return Generator(
-                self.request, range(error.limit if 1 < error.limit < stop else max(stop // 4, 2))
+                request, range(error.limit if 1 < error.limit < stop else max(stop // 4, 2)), floats
             )
-        return Generator(self.request, range(1) if self.integers.start else range(1, 2))
+        if self._made_integers and stop == 2:
+            return Generator(request, range(1) if self.integers.start else range(1, 2), floats)
+        is_worth_trying = self._made_floats and floats != _POSITIVE
+        return Generator(request, floats=_POSITIVE) if is_worth_trying else None
 
     def next_size(self) -> int:
         sizes = self._sizes or [DEFAULT_SIZE]
@@ -93,8 +98,9 @@ class Generator:
 
     def tensor(self, name: str, shape: Shape, element: Type) -> Tensor:
         if is_inexact(element):
-            self.say("floats uniform in [-1, 1]")
-        return Tensor(self._values(name, shape, element, -1.0, 1.0), element, "generated")
+            self._made_floats = True
+            self.say(f"floats uniform in {list(self.floats)}")
+        return Tensor(self._values(name, shape, element, *self.floats), element, "generated")
 
     def weight(self, name: str, type: Type) -> Array:
         """A matrix keeps its input's variance. A vector is a positive scale, or a small offset."""
@@ -102,7 +108,7 @@ class Generator:
         if type.rank > 1:
             bound = sqrt(3 / max(prod(type.shape[1:]), 1))
             return self._values(name, type.shape, type.element, -bound, bound)
-        low, high = (-0.1, 0.1) if name.endswith(_OFFSET_NAMES) else (0.5, 1.5)
+        low, high = (-0.1, 0.1) if name.endswith(_OFFSET_NAMES) else _POSITIVE
         return self._values(name, type.shape, type.element, low, high)
 
     def _values(self, name: str, shape: Shape, element: Type, low: float, high: float) -> Array:

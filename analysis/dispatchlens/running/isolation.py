@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dispatchlens.dialects import util
+from dispatchlens.dialects import flow, util
 from dispatchlens.interpreter.dispatches import Binding, bound_type
 from dispatchlens.interpreter.elements import Array, round_to, to_bits, wrap, zeros
 from dispatchlens.interpreter.machine import Machine
@@ -32,6 +32,10 @@ _FORWARDING = (
 
 
 def _is_derived(op: Op) -> bool:
+    if op.kind is flow.TENSOR_LOAD:  # The host builds a reshape's sizes in a small tensor.
+        return op.operands[0].op.kind is flow.TENSOR_STORE and op.operands[0].type.is_static
+    if op.kind is flow.TENSOR_STORE:
+        return True
     return op.kind.has(CONSTANT_LIKE) or op.kind.name in SCALAR_OPS or op.kind.name == _ORDINAL
 
 

@@ -71,13 +71,6 @@ def tolerance_for(kernel: Op, output: Tensor) -> Tolerance:
     return Tolerance(2 * relative * typical, relative)
 
 
-def _data_file(stem: str, tensor: Tensor) -> tuple[str, bytes, str]:
-    """A file's name and contents, and how iree-run-module is told of it."""
-    if has_npy_type(tensor.element):
-        return f"{stem}.npy", npy_bytes(tensor), f"@{stem}.npy"
-    return f"{stem}.bin", to_bytes(tensor.values, tensor.element), f"{tensor.type_text}=@{stem}.bin"
-
-
 def _compile_arguments(flags: Sequence[str]) -> list[str]:
     return [_SOURCE, *(flags or _HOST_TARGET), "--iree-input-demote-f64-to-f32=false", "-o", _MODULE]
 
@@ -91,9 +84,14 @@ class Reproducer:
         self.add_data("input", "--input", inputs)
 
     def add_data(self, stem: str, flag: str, tensors: list[Tensor]) -> None:
+        """IREE reads .npy integers as signed, so only raw data can be the expected value of signless ones."""
         for position, tensor in enumerate(tensors):
-            name, data, spelling = _data_file(f"{stem}_{position}", tensor)
-            self.files[name] = data
+            name, element = f"{stem}_{position}", tensor.element
+            is_signless = element.text.startswith("i") and element.width > 1
+            self.files[f"{name}.npy"], spelling = npy_bytes(tensor), f"@{name}.npy"
+            if not has_npy_type(element) or (is_signless and flag != "--input"):
+                self.files[f"{name}.bin"] = to_bytes(tensor.values, element)
+                spelling = f"{tensor.type_text}=@{name}.bin"
             self.run_arguments.append(f"{flag}={spelling}")
 
     def threshold_flags(self) -> list[str]:
@@ -169,7 +167,7 @@ def _differs(session: Session, iree: _Iree, launch: Launch) -> bool:
     for position, (their, our, tolerance) in enumerate(
         zip(theirs, reproducer.outputs, reproducer.tolerances, strict=True)
     ):
-        if found := difference(their.values, our.values, our.element, tolerance, "in IREE, but here"):
+        if found := difference(their.values, our.values, our.element, tolerance, "{} in IREE, {} here"):
             allowed = f"{tolerance.absolute:.2g} + {tolerance.relative:.2g} * |value|"
             message = f"output {position} of {dispatch.name} differs by more than {allowed}: {found}"
             fail(session.report, session.remark(message, [dispatch.launch]))
@@ -202,4 +200,4 @@ def compare(session: Session) -> None:
         else:
             watch_launches(session, session.function(formed=True), check)
     if session.report["status"] == "passed":
-        session.report["conclusion"] = f"IREE agrees on {len(compared)} of {len(compared)} dispatch(es)"
+        session.report["conclusion"] = f"IREE agrees on {len(compared)} dispatch(es)"

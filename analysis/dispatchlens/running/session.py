@@ -13,7 +13,7 @@ from dispatchlens.interpreter.errors import DataError, RunError, UnsupportedErro
 from dispatchlens.interpreter.machine import Machine, Observer
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import FUNCTION
-from dispatchlens.ir.symbols import is_public, symbol_name
+from dispatchlens.ir.symbols import enclosing, is_public, symbol_name
 from dispatchlens.running.generating import Generator
 from dispatchlens.running.parameters import Parameters, open_archives
 from dispatchlens.running.report import Remark, Status, new_report, unplaced
@@ -46,6 +46,8 @@ class Session:
         self.progress = progress
         self.report = new_report()
         self.launches: dict[Op, Dispatch] = {}  # Empty until there is a plan.
+        self._kernels: set[Op] = set()
+        self._unplaced: list[str] = []
         self._next_progress = 0.0
 
     @cached_property
@@ -67,6 +69,7 @@ class Session:
         self.progress("forming dispatches")
         plan = self.part.plan()
         self.launches = {dispatch.launch: dispatch for dispatch in plan.dispatches}
+        self._kernels = {dispatch.kernel.function for dispatch in plan.dispatches}
         self.report["notes"] += [
             unplaced(f"the dispatches are approximate: {why}") for why in plan.approximate
         ]
@@ -120,6 +123,8 @@ class Session:
 
         def observe(op: Op, operands: list[Any], results: list[Any]) -> None:
             self._report_progress(op)
+            while self._unplaced and op in self.launches:
+                self._note(self._unplaced.pop(0), op)
             if observer is not None:
                 observer(op, operands, results)
 
@@ -139,7 +144,12 @@ class Session:
         }
 
     def _note(self, text: str, op: Op) -> None:
-        if all(note["message"] != text for note in self.report["notes"]):
+        """A kernel's ops are on no line, so what they note waits for their launch."""
+        if text in self._unplaced or any(note["message"] == text for note in self.report["notes"]):
+            return
+        if enclosing(op, FUNCTION) in self._kernels:
+            self._unplaced.append(text)
+        else:
             self.report["notes"].append(self.remark(text, [op]))
 
     def _report_progress(self, op: Op) -> None:
@@ -150,7 +160,7 @@ class Session:
             )
 
     def generating(self, attempt: Callable[[Generator], T]) -> T:
-        """Make the attempt, again with smaller integers for as long as generated ones may be at fault."""
+        """Make the attempt, again with tamer values for as long as generated ones may be at fault."""
         generator = Generator(self.request)
         while True:
             try:

@@ -17,7 +17,6 @@ from dispatchlens.interpreter.elements import (
     held_dtype,
     is_inexact,
     is_numeric,
-    storage_bits,
     stored_dtype,
     to_bytes,
     to_stored,
@@ -143,8 +142,7 @@ def _is_native(element: Type) -> bool:
 
 def has_npy_type(element: Type) -> bool:
     """Whether IREE reads an .npy file as this very type."""
-    is_whole = element.width in (1, storage_bits(element))
-    return _is_native(element) and is_whole and element.width in (1, 8 * stored_dtype(element).itemsize)
+    return _is_native(element) and element.width in (1, 8 * stored_dtype(element).itemsize)
 
 
 def npy_bytes(tensor: Tensor) -> bytes:

@@ -1,0 +1,140 @@
+import json
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from tests.interpreter.harness import check_fault, report
+from tests.running.programs import EMBEDDING, identity
+
+
+def echo(type, *inputs, **request):
+    found = report(identity(type), inputs=inputs, outputs=["-"], **request)
+    return found["printed"][0] if found["printed"] else found["conclusion"]
+
+
+@pytest.mark.parametrize(
+    ("type", "given", "expected"),
+    [
+        ("tensor<2x2xf32>", "2x2xf32=1", "2x2xf32=[1.0 1.0][1.0 1.0]"),
+        ("tensor<?x2xi32>", "2x2xi32=[[1 2][3 4]]", "2x2xi32=[1 2][3 4]"),
+        ("tensor<3xf16>", "3xf16=0.5,-inf,nan", "3xf16=0.5 -inf nan"),
+        ("tensor<2xi8>", "2xui8=255 1", "2xi8=-1 1"),
+        ("tensor<2xui8>", "2xi8=-1 1", "2xui8=255 1"),
+        ("tensor<2xi1>", "2xi1=1 0", "2xi1=1 0"),
+        ("tensor<2xf32>", "2xf32", "2xf32=0.0 0.0"),
+        ("tensor<f32>", "f32=3", "f32=3.0"),
+        ("tensor<1xcomplex<f32>>", "1xcf32=(1,-2)", "1xcomplex<f32>=(1.0,-2.0)"),
+        ("f32", "3.5", "f32=3.5"),
+        ("index", "7", "index=7"),
+    ],
+)
+def test_spelling(type, given, expected):
+    assert echo(type, given) == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (["3xi8=1"], "input 0: a tensor of shape 3 cannot be a tensor<2xi8>"),
+        (["2xf32=1"], "input 0: it has elements of type f32, but i8 is needed"),
+        (["2xi8=1 2 3"], "input 0: 2 value(s) are needed, but 3 are given"),
+        (["2xi8=300"], "input 0: a value does not fit in i8"),
+        (["2xi8=1.5"], "input 0: a value is not of type i8"),
+        (["a.npy"], "is not spelled like"),
+        (["@missing.npy"], "missing.npy: No such file"),
+        ([f"@{__file__}"], "holds no further .npy array"),
+        (["2xi8=1", "2xi8=1"], "2 inputs are given, but there are 1"),
+    ],
+)
+def test_bad_input_is_refused(given, message):
+    found = report(identity("tensor<2xi8>"), inputs=given)
+    assert found["status"] == "refused"
+    assert message in found["conclusion"]
+
+
+def test_files(tmp_path):
+    np.save(tmp_path / "a.npy", np.asfortranarray(np.array([[1, 2], [3, 4]], ">f4")))
+    np.save(tmp_path / "brain.npy", np.array([1.5, -2], ml_dtypes.bfloat16))
+    (tmp_path / "nibbles.bin").write_bytes(b"\xf1\x07")
+    assert echo("tensor<2x2xf32>", f"@{tmp_path}/a.npy") == "2x2xf32=[1.0 2.0][3.0 4.0]"
+    assert echo("tensor<2xbf16>", f"@{tmp_path}/brain.npy") == "2xbf16=1.5 -2.0"
+    assert echo("tensor<3xi4>", f"3xi4=@{tmp_path}/nibbles.bin") == "3xi4=1 -1 7"
+    assert "take 8 bytes, but there are 2" in echo("tensor<2xf32>", f"2xf32=@{tmp_path}/nibbles.bin")
+
+
+def test_a_pickle_is_never_loaded(tmp_path):
+    np.save(tmp_path / "objects.npy", np.array([{}], object))
+    assert "holds no further .npy array" in echo("tensor<1xi8>", f"@{tmp_path}/objects.npy")
+
+
+def test_arrays_follow_each_other_in_one_file(tmp_path):
+    text = "func.func @main(%a: i32, %b: i32) -> (i32, i32) {\nreturn %b, %a : i32, i32\n}"
+    path = tmp_path / "both.npy"
+    report(text, inputs=["1", "2"], outputs=[f"@{path}", f"+{path}"])
+    for inputs in ([f"@{path}", f"+{path}"], [f"*{path}"]):
+        assert report(text, inputs=inputs, outputs=["-", "-"])["printed"] == ["i32=1", "i32=2"]
+
+
+def test_the_seed_decides_generated_values():
+    assert (
+        echo("tensor<4xf32>", seed=1)
+        == echo("tensor<4xf32>", "random", seed=1)
+        != echo("tensor<4xf32>", seed=2)
+    )
+
+
+def test_dynamic_sizes():
+    assert echo("tensor<?x?x?xi1>", sizes=[1, 2]).startswith("1x2x2xi1=")
+    assert echo("tensor<?xf32>", "3xf32=random").startswith("3xf32=")
+    assert report(identity("tensor<?xf32>"))["generated"] == [
+        "dimension 0 of input 0 = 32; floats uniform in [-1, 1]; seed 0"
+    ]
+
+
+def test_generated_indices_are_valid():
+    found = report(EMBEDDING)
+    assert (found["status"], found["inputs"][0]["maximum"]) == ("passed", 2)
+    assert "integers from 0 to 2; 1 weight(s)" in found["generated"][0]
+
+
+def test_given_indices_are_not_changed():
+    check_fault(EMBEDDING, "index 3 is out of range", inputs=["2xi64=0 3"])
+
+
+def test_generated_floats_meet_assertions():
+    text = """func.func @main(%a: f32, %b: f32, %c: f32, %d: f32) {
+      %zero = arith.constant 0.0 : f32
+      %ab = arith.minimumf %a, %b : f32
+      %cd = arith.minimumf %c, %d : f32
+      %least = arith.minimumf %ab, %cd : f32
+      %ok = arith.cmpf ogt, %least, %zero : f32
+      cf.assert %ok, "must be positive"
+      return
+    }"""
+    assert [report(text, seed=seed)["status"] for seed in range(5)] == ["passed"] * 5
+
+
+def write_safetensors(path, name, dtype, array):
+    table = json.dumps(
+        {"__metadata__": {}, name: {"dtype": dtype, "shape": array.shape, "data_offsets": [0, array.nbytes]}}
+    )
+    path.write_bytes(len(table).to_bytes(8, "little") + table.encode() + array.tobytes())
+    return str(path)
+
+
+def test_weights_from_safetensors(tmp_path):
+    table = np.arange(6, dtype="f4").reshape(3, 2)
+    good = write_safetensors(tmp_path / "good", "embedding.weight", "F32", table)
+    half = write_safetensors(tmp_path / "half", "embedding.weight", "F16", table.astype("f2"))
+
+    def lookup(parameters):
+        return report(EMBEDDING, inputs=["2xi64=2 0"], parameters=[parameters], outputs=["-"])
+
+    for found in (lookup(good), lookup(f"model={good}")):
+        assert (found["printed"], found["generated"]) == (["2x2xf32=[4.0 5.0][0.0 1.0]"], [])
+    assert (
+        "no given file holds, the first being `embedding.weight`" in lookup(f"other={good}")["generated"][0]
+    )
+    assert "is F16 [3, 2]" in lookup(half)["conclusion"]
+    assert "is not a safetensors file" in lookup(__file__)["conclusion"]
