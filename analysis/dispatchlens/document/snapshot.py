@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Final, NamedTuple, TypeVar
 
-from dispatchlens.diagnostic import Diagnostic
+from dispatchlens.diagnostic import WARNING, Diagnostic
 from dispatchlens.document.analysis import Analysis, Checkpoint
 from dispatchlens.document.expectations import without_expected
 from dispatchlens.document.splitting import Span, split
@@ -122,12 +122,20 @@ class Part:
 
     def diagnostics(self, plan: Plan | None = None) -> list[Diagnostic]:
         """Those that need no passes, and with `plan` the others too. In the order of the text."""
-        from dispatchlens.lints.run import lint  # `dispatches` does not need them.
-
         known = self._diagnostics.get(plan)
         if known is None:
-            known = self._diagnostics[plan] = sorted(self.errors() + self._flag_faults() + lint(self, plan))
+            known = self._diagnostics[plan] = sorted(self.errors() + self._flag_faults() + self._lints(plan))
         return known
+
+    def _lints(self, plan: Plan | None) -> list[Diagnostic]:
+        from dispatchlens.lints.run import lint  # `dispatches` does not need them.
+
+        try:
+            return lint(self, plan)
+        except Exception as error:  # A faulty lint must not hide the errors.
+            return [
+                Diagnostic(0, 0, "internal-error", f"the lints failed on this module: {error!r}", WARNING)
+            ]
 
     def _flag_faults(self) -> list[Diagnostic]:
         from dispatchlens.document.flags import comment_diagnostics
