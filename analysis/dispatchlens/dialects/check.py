@@ -8,7 +8,7 @@ from dispatchlens.ir.kind import OpKind, define
 from dispatchlens.syntax.format import Format
 
 _DEFAULT_TOLERANCES: Final = {"atol": 1e-4, "rtol": 0.0}
-_TOLERANCES: Final = "[[ , atol float(atol) ]] [[ , rtol float(rtol) ]]"
+_TOLERANCES: Final = "[[ , atol float(atol) [[ , rtol float(rtol) ]] ]]"
 _ON_SCALAR: Final = Format("operand", "", "( $operand ) attrs() : type(operand)")
 
 

@@ -33,6 +33,7 @@ BROKEN_ALIAS: Final = Spelled("<broken alias>")
 
 _COMMON_TYPE: Final = re.compile(r"tensor<(?:\d{1,18}x|\?x)*(?:f16|f32|f64|bf16|i\d\d?|index)>")
 _COMMON_MAP: Final = re.compile(r"affine_map<\([d\d, ]*\) -> \([d\d, +*]*\)>")
+_COMMON_DICTIONARY: Final = re.compile(r"\{[^{}#!]{1,2000}\}")  # It has no aliases.
 _SIZE: Final = re.compile(r"(?:\d{1,18}|\?|\[\d+\])\s*x")
 _PREFIXED_NAME: Final = re.compile(r"[#!][\w$.\-]+", re.ASCII)
 _ALIAS_OR_STRING: Final = re.compile(r'"[^"]*"|[#!][\w$\-]+(?![\w$.<\-])|,\s*|(?:\s|//[^\r\n]*)+', re.ASCII)
@@ -51,6 +52,14 @@ def _common_type(text: str) -> Type:
 def _common_map(text: str) -> AffineMap | None:
     try:
         return AffineParser(Cursor(text, 0, len("affine_map<"))).map()
+    except ParseError:
+        return None
+
+
+@memoized
+def _common_dictionary(text: str) -> dict[str, Attribute] | None:
+    try:
+        return AttributeParser(text, {}).entries("{}", None)
     except ParseError:
         return None
 
@@ -252,6 +261,18 @@ class AttributeParser(Cursor):
 
     def dictionary(self, brackets: str = "{}", texts: dict[str, str] | None = None) -> dict[str, Attribute]:
         """`texts` collects each entry as it is written."""
+        common = (
+            None
+            if self.depth or brackets != "{}" or texts is not None
+            else _COMMON_DICTIONARY.match(self.text, self.position)
+        )
+        known = _common_dictionary(common[0]) if common else None
+        if common is None or known is None:
+            return self.entries(brackets, texts)
+        self.move_to(common.end())
+        return known.copy()
+
+    def entries(self, brackets: str, texts: dict[str, str] | None) -> dict[str, Attribute]:
         entries: dict[str, Attribute] = {}
 
         def entry() -> None:

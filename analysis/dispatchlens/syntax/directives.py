@@ -97,16 +97,8 @@ class OptionalRun(Directive):
         for piece in self.pieces:
             piece.normalize(entries)
 
-    def _is_next(self, parser: OpParser) -> bool:
-        if self.pieces[0].name != ",":
-            return self.pieces[0].is_next(parser)
-        consumed = parser.consumed
-        is_next = parser.accept(",") and self.pieces[1].is_next(parser)
-        parser.move_to(consumed)
-        return is_next
-
     def parse(self, state: Reading) -> None:
-        if self._is_next(state.parser):
+        if self.pieces[0].is_next(state.parser):
             for piece in self.pieces:
                 piece.parse(state)
 

@@ -125,7 +125,7 @@ class OpParser(AttributeParser):
         if self.at("<"):
             self.attrs.update(self.dictionary("<>", texts))
         if self.accept_word(keyword) if keyword else self.at("{"):
-            others = self.dictionary("{}", texts)
+            others = self.dictionary("{}", texts if names else None)
             self.attrs.update(others)
             if any(name in others for name in names):
                 self._report_misplaced(

@@ -279,7 +279,11 @@ class Reader:
             if kind.has(SCALAR_BODY) and op.regions:
                 _freeze_region(op)
             if kind.finish is not None:
+                operand_count = len(op.operands)
                 kind.finish(op)
+                parser.is_reusable &= (
+                    len(op.operands) == operand_count
+                )  # Else it forgot values that it names.
             faults = [] if is_broken else local_faults(op)
         except InvalidOpError as error:
             faults = [] if is_broken else [error.fault]

@@ -1,12 +1,14 @@
 """Remembering what a statement reads as, so that few are ever parsed.
 
 A statement that read cleanly leaves a template. Any statement that differs only in its value names
-reads as the same op, provided that its operands have the same types.
+reads as the same op, provided that its operands have the same types. A model has hundreds of weights,
+so the definitions and loads of globals may also differ in the global's name and parameter key.
 """
 
 import re
 from typing import Final
 
+from dispatchlens.ir.attributes import Attrs, DialectAttribute, SymbolRef, attributes
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.syntax.cursor import STRING
 from dispatchlens.syntax.scope import Scope
@@ -14,8 +16,13 @@ from dispatchlens.syntax.scope import Scope
 LONGEST_CACHED: Final = 1 << 16
 
 _NAME: Final = re.compile(r"(%[\w$.\-]+|#loc\d*(?=\)))", re.ASCII)
+_GLOBAL: Final = re.compile(
+    r"((?:%[\w$.\-]+ = )?util\.global(?:\.load)? [a-z ]*@)([A-Za-z_][\w$.]*) "
+    r'(?:= (#\w+\.parameter\.named)<("[\w.\-]*"::"[\w.\-]*")> )?(?=: )',
+    re.ASCII,
+)
 
-Skeleton = tuple[str, tuple[int, ...]]
+Skeleton = tuple[str, tuple[int, ...], bool]
 
 
 class Template:
@@ -52,10 +59,11 @@ def result_name(name: str, position: int) -> str:
 class Statement:
     """A template with one statement's names filled in."""
 
-    __slots__ = ("template", "operands", "results", "new_names")
+    __slots__ = ("template", "attrs", "operands", "results", "new_names")
 
-    def __init__(self, template: Template, names: list[str]) -> None:
+    def __init__(self, template: Template, names: list[str], attrs: Attrs) -> None:
         self.template = template
+        self.attrs = attrs
         self.operands = [names[position] + suffix for position, suffix in template.operands]
         self.results = [
             result_name(names[group], position)
@@ -76,18 +84,33 @@ class Statement:
         for name in self.new_names:
             if name in values or name in scope.forward:
                 return None
-        op = Op(template.kind, operands, template.result_types, template.attrs, template.payload)
+        op = Op(template.kind, operands, template.result_types, self.attrs, template.payload)
         for position, name in enumerate(self.results):
             values[name] = op.results[position]
             scope.frame.defined.append(name)
         return op
 
 
-def _split(text: str) -> tuple[Skeleton, list[str]]:
+def _renamed(attrs: Attrs, found: re.Match[str]) -> Attrs:
+    """The attributes of a global's definition or load, with the names that `_GLOBAL` has found."""
+    entries = attrs.entries.copy()
+    if "global" in entries:
+        entries["global"] = SymbolRef((found[2],))
+    else:
+        entries["sym_name"] = found[2]
+    parameter = entries.get("initial_value")
+    if found[3] and isinstance(parameter, DialectAttribute):
+        entries["initial_value"] = DialectAttribute(parameter.name, found[4], parameter.type)
+    return attributes(entries)
+
+
+def _split(text: str, found: re.Match[str] | None) -> tuple[Skeleton, list[str]]:
+    if found is not None:
+        text = f"{found[1]}{found[3]}{text[found.end() :]}"
     parts = _NAME.split(text)
     numbers: dict[str, int] = {}
     pattern = [numbers.setdefault(name, len(numbers)) for name in parts[1::2]]
-    return ("%_".join(parts[::2]), tuple(pattern)), list(numbers)
+    return ("%_".join(parts[::2]), tuple(pattern), found is not None), list(numbers)
 
 
 class StatementCache:
@@ -101,17 +124,19 @@ class StatementCache:
     def find(self, text: str) -> Statement | None:
         statement = self._by_text.get(text)
         if statement is None:
-            skeleton, names = _split(text)
+            found = _GLOBAL.match(text)
+            skeleton, names = _split(text, found)
             template = self._templates.get(skeleton)
             if template is not None:
-                statement = self._by_text[text] = Statement(template, names)
+                attrs = template.attrs if found is None else _renamed(template.attrs, found)
+                statement = self._by_text[text] = Statement(template, names, attrs)
         return statement
 
     def remember(self, text: str, op: Op, result_counts: list[int], values: dict[str, Value]) -> None:
         """Keep a template for `op`, which `text` has just been read as."""
         if '"' in text and any("%" in string or "#loc" in string for string in STRING.findall(text)):
             return
-        skeleton, names = _split(text)
+        skeleton, names = _split(text, _GLOBAL.match(text))
         spellings: dict[Value, tuple[int, str]] = {}
         for position, name in enumerate(names):
             number = 0
@@ -123,4 +148,4 @@ class StatementCache:
         operands = [spellings[operand] for operand in op.operands]
         locals = [position for position, name in enumerate(names) if name not in values]
         template = self._templates[skeleton] = Template(op, operands, result_counts, locals)
-        self._by_text[text] = Statement(template, names)
+        self._by_text[text] = Statement(template, names, op.attrs)

@@ -11,7 +11,7 @@ from dispatchlens.ir.core import NO_PAYLOAD, Block, Body, Op, Region, Value
 from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.kind import PURE, TERMINATOR, OpKind, define, find_kind
 from dispatchlens.ir.payload import freeze
-from dispatchlens.ir.types import F64, I32, I64, Type
+from dispatchlens.ir.types import F64, I32, Type
 from dispatchlens.ir.types import INDEX as INDEX_TYPE
 from dispatchlens.syntax.format import Format
 
@@ -142,18 +142,12 @@ def random_body(elements: tuple[Type, ...]) -> Body:
     """A linear congruential generator, stepped once for each index and scaled to the range."""
     builder = BodyBuilder(elements)
     low, high, state, out = builder.args
-
-    def whole(value: int, type: Type) -> Value:
-        return builder.cast(builder.constant(value, I64), type)
-
-    offset = whole(2**31 - 1, F64)
-    indices = [
-        builder.cast(builder.add(INDEX, [], INDEX_TYPE, attributes({"dim": loop})), I32) for loop in (1, 0)
-    ]
-    for index in reversed(indices):
-        state = builder.combine("mul", builder.combine("add", index, state), whole(1103515245, I32))
-        state = builder.combine("add", state, whole(12345, I32))
-    drawn = builder.combine("add", offset, builder.cast(state, F64))
+    multiplier, increment = builder.constant(1103515245, I32), builder.constant(12345, I32)
+    for loop in range(2):
+        index = builder.cast(builder.add(INDEX, [], INDEX_TYPE, attributes({"dim": loop})), I32)
+        state = builder.combine("mul", builder.combine("add", index, state), multiplier)
+        state = builder.combine("add", state, increment)
+    drawn = builder.combine("add", builder.cast(state, F64), builder.constant(2**31 - 1, F64))
     step = builder.combine("mul", builder.combine("sub", high, low), builder.constant(2.3283064e-10, F64))
     value = builder.combine("add", builder.combine("mul", drawn, step), low)
     return builder.finish([builder.cast(value, out.type)])[0]

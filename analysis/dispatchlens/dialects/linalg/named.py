@@ -233,7 +233,7 @@ for _name, _loops, _operands, _has_quantized in [
     ("conv_2d_ngchw_gfchw", "ngfhwcHW", "ngchw,gfcHW,ngfhw", True),
     ("conv_2d_nhwgc_gfhwc", "nhwgfHWc", "nhwgc,gfHWc,nhwgf", True),
     ("conv_3d_ndhwc_dhwcf", "ndhwfDHWc", "ndhwc,DHWcf,ndhwf", True),
-    ("conv_3d_ncdhw_fcdhw", "ndhwfDHWc", "ncdhw,fcDHW,nfdhw", False),
+    ("conv_3d_ncdhw_fcdhw", "nfdhwcDHW", "ncdhw,fcDHW,nfdhw", False),
     ("depthwise_conv_1d_nwc_wc", "nwcW", "nwc,Wc,nwc", False),
     ("depthwise_conv_1d_ncw_cw", "nwcW", "ncw,cW,ncw", False),
     ("depthwise_conv_1d_nwc_wcm", "nwcmW", "nwc,Wcm,nwcm", False),

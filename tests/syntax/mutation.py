@@ -1,0 +1,64 @@
+"""Random slips in a text, and what must hold of reading the result. The fuzzer shares these."""
+
+import re
+
+from dispatchlens.diagnostic import ERROR
+from dispatchlens.ir.printer import print_op
+
+_TOKEN = re.compile(rb'[%^@#!]?[A-Za-z_][\w.]*|[%^]?-?\d+|"[^"\n]*"|->|\s+|.', re.DOTALL)
+_EXTREMES = [
+    b"-1",
+    b"0",
+    b"?",
+    b"99",
+    b"9223372036854775807",
+    b"[]",
+    b"()",
+    b"{}",
+    b"unit",
+    b"i1",
+    b"\xff",
+    b"\r",
+]
+
+
+def mutated(data, others, rng):
+    """`data` with a token or a line dropped, repeated, or swapped for one from `others`."""
+    split = _TOKEN.findall if rng.random() < 0.8 else lambda text: text.splitlines(keepends=True)
+    pieces, donors = split(data) or [b""], split(rng.choice([data, rng.choice(others)])) or [b""]
+    at = rng.randrange(len(pieces))
+    alike = [
+        each for each in donors if each[:1] == pieces[at][:1] or (each.isdigit() and pieces[at].isdigit())
+    ]
+    start = rng.randrange(len(donors))
+    new = rng.choice(
+        [[], [rng.choice(alike or donors)], [rng.choice(_EXTREMES)], donors[start : start + rng.randrange(8)]]
+    )
+    pieces[at : at + rng.choice([0, 1, 1, 1, 2, 4])] = new
+    return b"".join(pieces)
+
+
+def outcome(source):
+    """Everything that a reading tells, in a form that can be compared."""
+    reading = source.read()
+    for diagnostic in reading.diagnostics:
+        assert diagnostic.message
+        for span in (diagnostic, *diagnostic.notes):
+            assert 0 <= span.start <= span.end <= len(source.data)
+    if not any(each.severity == ERROR for each in reading.diagnostics):
+        assert not reading.faulty
+        print_op(reading.module)
+    ops = [
+        (
+            op.kind.name,
+            op.start,
+            op.end,
+            op.attrs,
+            op.payload,
+            op.result_types,
+            op in reading.faulty,
+            [(each.op.start, each.index, each.type) for each in op.operands],
+        )
+        for op in reading.module.walk()
+    ]
+    return reading.diagnostics, ops
