@@ -43,6 +43,7 @@ util.func @f(«=%x»: tensor<4xf32> {a.b}, %y: f32) -> «%x» {
   %0 = linalg.map ins(«%x»: tensor<4xf32>) outs(«%x» : tensor<4xf32>) (%a: f32) { linalg.yield %a : f32 }
 }""",
     "an argument after a comment": "func.func @f(%a: i1,  // Why.\n    «=%b»: i1) {\n  x.y «%b»\n}",
+    "operands in front of braces": "«=%n» = x.y\nstream.cmd.dispatch @e::@k[%w](«%n» : index) {\n  ro %r[«%n»]\n}",
     "a loop counter": "scf.for «=%i» = %a to %b step %c {\n  x.y «%i»\n}\nscf.for %i = %a to %b step %c {\n}",
     "a loop's bound": "«=%b» = x.y\nscf.for %i = %a to «%b» step %c iter_args(%s = «%b») -> index {\n}",
     "forall": "scf.forall (%i, «=%j») in (4, %n) {\n  x.y «%j»\n}",

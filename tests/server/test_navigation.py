@@ -98,6 +98,7 @@ async def test_completion_replaces_the_sigil_too(editor):
     assert [(each.label, each.text_edit.range) for each in found.items] == [
         (name, types.Range(typed, cursor)) for name in ("%y", "%x")
     ]
+    assert (await editor.client.completion_item_resolve_async(found.items[0])).detail == "f32"
 
 
 def decoded(editor, document, data):

@@ -51,7 +51,7 @@ def _widen(part: Part, op: Op, position: int) -> tuple[Fix, ...]:
     if result is None or tail is None:
         return ()
     narrow, wide = op.result.type.text, op.result.type.with_element(F32).text
-    name, init = fresh_name(data, "wide"), data[span[0] : span[1]].decode()
+    name, init = part.cached(fresh_name), data[span[0] : span[1]].decode()
     edits = (
         Edit(*result.span(), f"{name}_init = arith.extf {init} : {narrow} to {wide}\n{name}"),
         Edit(span[0], tail.end(), f"{name}_init : {wide}) -> {wide}"),

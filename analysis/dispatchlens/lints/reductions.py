@@ -42,9 +42,9 @@ def init_span(part: Part, op: Op, position: int) -> tuple[int, int] | None:
     return names[position].span() if position < len(names) else None
 
 
-def fresh_name(data: bytes, stem: str) -> str:
-    """A value name that the text does not use, nor any that starts with it."""
+def fresh_name(part: Part) -> str:
+    """A name for a new accumulator. No name in the text starts with it."""
     number = 0
-    while (name := f"%{stem}{number or ''}").encode() in data:
+    while (name := f"%acc{number or ''}").encode() in part.source.data:
         number += 1
     return name

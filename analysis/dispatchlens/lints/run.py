@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Final
 
@@ -11,6 +12,7 @@ from dispatchlens.lints.catalog import LINTS
 from dispatchlens.lints.lint import Finding, Lint
 from dispatchlens.lints.settings import OFF
 from dispatchlens.lints.suppression import silenced
+from dispatchlens.navigation.tree import Span
 
 if TYPE_CHECKING:
     from dispatchlens.dispatch.plan import Plan
@@ -48,8 +50,13 @@ def _report(part: Part, lint: Lint, findings: Iterable[Finding]) -> list[Diagnos
         if op.end and op not in part.reading.faulty
     ]
     quiet = silenced(part, lint.code) if found else []
-    found = sorted([each for each in found if not any(span.holds(each.start) for span in quiet)])
+    found = sorted([each for each in found if not _is_inside(each.start, quiet)])
     return _without_repeats(found) if lint.groups_repeats else found
+
+
+def _is_inside(offset: int, spans: list[Span]) -> bool:
+    index = bisect_right(spans, offset, key=lambda span: span.start)
+    return index > 0 and spans[index - 1].holds(offset)
 
 
 def _without_repeats(found: list[Diagnostic]) -> list[Diagnostic]:

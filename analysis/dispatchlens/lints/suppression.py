@@ -24,16 +24,17 @@ def _names(comment: re.Match[bytes], code: str) -> bool:
 
 
 def silenced(part: Part, code: str) -> list[Span]:
-    """Where a lint is not wanted."""
+    """Where a lint is not wanted, in order. No span lies inside another."""
     source = part.source
     if any(_names(comment, code) for comment in _FOR_FILE.finditer(part.text.data)):
         return [Span(0, len(source.data))]
     comments = [comment.start() for comment in _FOR_OP.finditer(source.data) if _names(comment, code)]
-    return [
-        span
-        for start in comments
-        if node_at(source, start).type == "comment" and (span := _op(source, start))
-    ]
+    spans = [_op(source, start) for start in comments if node_at(source, start).type == "comment"]
+    outermost: list[Span] = []
+    for span in sorted(filter(None, spans)):
+        if not outermost or span.end > outermost[-1].end:
+            outermost.append(span)
+    return outermost
 
 
 def _op(source: Source, comment: int) -> Span | None:

@@ -70,7 +70,7 @@ def _fill(part: Part, op: Op, type: Type, combiner: str, span: tuple[int, int]) 
     neutral = _neutral(combiner, type.element)
     if neutral is None:
         return ()
-    filled, empty = fresh_name(data, "filled"), data[span[0] : span[1]].decode()
+    filled, empty = part.cached(fresh_name), data[span[0] : span[1]].decode()
     lines = (
         f"{filled}_with = arith.constant {neutral} : {element}\n"
         f"{filled} = linalg.fill ins({filled}_with : {element}) outs({empty} : {type.text}) -> {type.text}\n"

@@ -8,10 +8,11 @@ from typing import Final, NamedTuple
 
 from tree_sitter import Node
 
-from dispatchlens.navigation.tree import Span, op_name, span_of, text_of, tokens_of
+from dispatchlens.navigation.tree import Span, span_of, text_of, tokens_of
 from dispatchlens.syntax.source import Source
 
 _BEFORE_ARGUMENTS: Final = ("count", "workgroups", "reducer", "condition", "workgroup", "private", "execute")
+_MOST_COUNTERS: Final = 64
 
 
 class Argument(NamedTuple):
@@ -20,7 +21,7 @@ class Argument(NamedTuple):
 
 
 def header_arguments(source: Source, op: Node) -> list[Argument]:
-    is_function = op_name(source, op).endswith(("func", "import"))
+    is_function = _is_function(source, op.child(0) or op)
     if not is_function and source.data.find(b"{", op.start_byte, op.end_byte) < 0:
         return []
     tokens = tokens_of(op)
@@ -45,6 +46,10 @@ def header_arguments(source: Source, op: Node) -> list[Argument]:
     return found
 
 
+def _is_function(source: Source, name: Node) -> bool:
+    return text_of(source, name).endswith(("func", "import", "named_sequence"))
+
+
 def _is_assigned(source: Source, tokens: list[Node], types: list[str], position: int) -> bool:
     if types[position + 1] == "=":
         return types[position + 2] not in ("(", ">")  # Not a tied result, and not `=>`.
@@ -56,11 +61,13 @@ def _is_listed(source: Source, tokens: list[Node], types: list[str], opening: in
         before = types[opening - 1]
         if before == "identifier":
             return text_of(source, tokens[opening - 1]) in _BEFORE_ARGUMENTS
-        if before == "op_name":  # MLIR prints a space before an operand's colon, but not an argument's.
-            return types[opening] == "(" and tokens[position].end_byte == tokens[position + 1].start_byte
-        return types[position - 1] in ("(", "[", ",")
+        # Operands follow a name or a bracket directly, and MLIR prints a space before their colon.
+        is_attached = tokens[opening - 1].end_byte == tokens[opening].start_byte
+        if is_attached and tokens[position].end_byte < tokens[position + 1].start_byte:
+            return before == "symbol" and _is_function(source, tokens[0])
+        return types[position - 1] in ("(", "[", ",") and (before, types[opening]) != ("op_name", "[")
     closing = position
-    while types[closing] in ("value", ","):
+    while types[closing] in ("value", ",") and closing < opening + 2 * _MOST_COUNTERS:
         closing += 1
     if types[closing] != ")" or closing + 1 >= len(tokens):
         return False

@@ -1,6 +1,7 @@
 """Definitions and references: which mentions of a name mean the same thing."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -132,7 +133,7 @@ class _Symbols:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._groups: dict[str, list[list[Mention]]] = {}
-        self._group_at: dict[int, list[Mention]] = {}
+        self._inside_at: dict[int, Span | None] = {}  # By mention, the region of the op that it names.
 
     def groups(self, name: str) -> list[list[Mention]]:
         if name not in self._groups:
@@ -143,16 +144,18 @@ class _Symbols:
             by_scope = _by_scope([each for each in found if each.span.start not in starts])
             for mention in by_scope.pop(None, []):
                 by_scope.setdefault(self._table_for_stray(mention, by_scope), []).append(mention)
-            self._index(list(by_scope.values()))
+            self._index(by_scope.values())
             for mention in nested:
-                table = self._table_before(mention)
-                by_scope.setdefault(table, []).append(mention)
-                self._group_at[mention.span.start] = by_scope[table]
+                by_scope.setdefault(self._table_before(mention), []).append(mention)
+            self._index(by_scope.values())
             self._groups[name] = list(by_scope.values())
         return self._groups[name]
 
-    def _index(self, groups: list[list[Mention]]) -> None:
-        self._group_at.update({mention.span.start: group for group in groups for mention in group})
+    def _index(self, groups: Iterable[list[Mention]]) -> None:
+        for group in groups:
+            ops = [op for each in group if each.scope and (op := statement_of(each.token))]
+            inside = next((span_of(region) for op in ops for region in regions_of(op)), None)
+            self._inside_at.update({mention.span.start: inside for mention in group})
 
     def _table_for_stray(self, mention: Mention, by_scope: dict[Span | None, list[Mention]]) -> Span | None:
         """Aliases and a module's own attributes stand outside the table that they refer to."""
@@ -170,7 +173,4 @@ class _Symbols:
         if outer.type != "symbol":
             return None
         self.groups("@" + symbol_name(self._source, outer))
-        for each in self._group_at.get(outer.start_byte, []):
-            if each.scope and (op := statement_of(each.token)) and (regions := regions_of(op)):
-                return span_of(regions[0])
-        return None
+        return self._inside_at.get(outer.start_byte)

@@ -9,9 +9,12 @@ from tree_sitter import Node
 
 from dispatchlens.edits import line_start
 from dispatchlens.ir.kind import ISOLATED, all_kinds, find_kind
+from dispatchlens.ir.types import UNKNOWN
 from dispatchlens.navigation.arguments import header_arguments
+from dispatchlens.navigation.binding import entity_at
 from dispatchlens.navigation.outline import Item, outline
 from dispatchlens.navigation.tree import ancestors, node_at, op_name, text_of
+from dispatchlens.navigation.value_types import value_type
 from dispatchlens.syntax.source import Source
 
 MOST_OFFERED: Final = 200
@@ -26,6 +29,7 @@ class Candidate(NamedTuple):
     text: str
     category: str  # `value`, `block`, `op`, or an outline item's.
     detail: str = ""
+    defined_at: int | None = None  # For values, whose types are worked out only when one is looked at.
 
 
 class Completions(NamedTuple):
@@ -57,6 +61,14 @@ def complete(source: Source, offset: int) -> Completions:
     return Completions(start, _ops(source, typed) if is_op_name else [])
 
 
+def type_of_candidate(source: Source, text: str, defined_at: int) -> str:
+    entity = entity_at(source, defined_at)
+    if entity is None or entity.name != text.partition("#")[0]:  # The text above has changed since.
+        return ""
+    type = value_type(source, entity, text)
+    return "" if type is UNKNOWN else type.text
+
+
 def _quoted(candidate: Candidate) -> Candidate:
     if candidate.text[0] != "@" or re.fullmatch(r"@[A-Za-z_][\w$.]*", candidate.text, re.ASCII):
         return candidate
@@ -75,7 +87,12 @@ def _values(source: Source, here: Node, offset: int) -> Iterator[Candidate]:
             arguments = [each for each in header_arguments(source, node) if each.scope.holds(offset)]
             for argument in arguments:
                 if argument.token.end_byte <= offset:
-                    yield Candidate(text_of(source, argument.token), "value", f"argument of {name}")
+                    yield Candidate(
+                        text_of(source, argument.token),
+                        "value",
+                        f"argument of {name}",
+                        argument.token.start_byte,
+                    )
             in_body = any(each.type == "region" and each.start_byte < offset for each in node.children)
             if in_body and find_kind(name).has(ISOLATED):
                 return
@@ -98,7 +115,8 @@ def _defined_by(source: Source, statement: Node) -> Iterator[Candidate]:
             is_group = not is_label and counts and counts[0].type == "number"
             count = min(int(text_of(source, counts[0])[:9]), MOST_OFFERED) if is_group else 1
             yield from [
-                Candidate(f"{name}#{each}" if is_group else name, "value", detail) for each in range(count)
+                Candidate(f"{name}#{each}" if is_group else name, "value", detail, token.start_byte)
+                for each in range(count)
             ]
 
 

@@ -34,7 +34,7 @@ def describe(source: Source, offset: int) -> Description | None:
         return None
     if entity.name[0] != "%":
         return Description(span_of(token), _definitions(source, entity))
-    type = value_type(source, entity)
+    type = value_type(source, entity, text_of(source, token))
     if type is UNKNOWN:
         return None
     return Description(span_of(token), f"{text_of(source, token)} : {type.text}", _size(type))

@@ -1,6 +1,7 @@
 """Finding every mention of one name in a stretch of text, and what each mention is."""
 
 import re
+from functools import cache, partial
 from typing import Final, NamedTuple
 
 from tree_sitter import Node
@@ -65,9 +66,10 @@ def _symbol_mentions(source: Source, name: str, within: Span) -> list[Mention]:
     )
     strings = tokens_spelled(source, b'"' + bare + b'"', "string", within)
     found = []
+    defined_by = cache(partial(defined_symbol, source))  # One op may mention a name many times.
     for token, span in [*references, *strings]:
         statement = statement_of(token)
-        if statement is not None and defined_symbol(source, statement) == token:
+        if statement is not None and defined_by(statement) == token:
             found.append(Mention(span, token, table_of(source, statement)))
         elif token.type == "symbol":
             found.append(Mention(span, token, None))

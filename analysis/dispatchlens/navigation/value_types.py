@@ -14,14 +14,14 @@ _DEPTHS: Final = {"(": 1, "[": 1, "<": 1, ")": -1, "]": -1, ">": -1}
 _LONGEST_CHAIN: Final = 16
 
 
-def value_type(source: Source, entity: Entity, steps: int = _LONGEST_CHAIN) -> Type:
-    """UNKNOWN if the text does not say."""
+def value_type(source: Source, entity: Entity, written: str, steps: int = _LONGEST_CHAIN) -> Type:
+    """`written` is its name, with any result number. UNKNOWN if the text does not say."""
     if not entity.definitions or not steps:
         return UNKNOWN
     token = entity.definitions[0].token
     parent = token.parent
     if parent is not None and parent.type == "results" and parent.parent is not None:
-        number = text_of(source, entity.at.token).partition("#")[2]
+        number = written.partition("#")[2]
         return _result_type(
             source, parent.parent, _count_results(source, parent, token) + int(number[:9] or 0)
         )
@@ -32,7 +32,7 @@ def value_type(source: Source, entity: Entity, steps: int = _LONGEST_CHAIN) -> T
     if initial is None or initial.type != "value":
         return INDEX  # A loop's counter.
     outer = entity_at(source, initial.start_byte)
-    return UNKNOWN if outer is None else value_type(source, outer, steps - 1)
+    return UNKNOWN if outer is None else value_type(source, outer, text_of(source, initial), steps - 1)
 
 
 def _siblings_after(token: Node) -> list[Node]:

@@ -4,7 +4,7 @@ from typing import Final
 
 from lsprotocol import types
 
-from dispatchlens.navigation.completion import complete
+from dispatchlens.navigation.completion import complete, type_of_candidate
 from dispatchlens_server.server import Server
 from dispatchlens_server.view import View
 
@@ -22,7 +22,9 @@ _KINDS: Final = {
 
 
 def register(server: Server) -> None:
-    @server.query(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(list("%^@#!.")))
+    @server.query(
+        types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(list("%^@#!."), resolve_provider=True)
+    )
     def completion(view: View, params: types.CompletionParams) -> types.CompletionList:
         part, offset = view.locate(params.position)
         start, candidates, is_partial = complete(part.source, offset)
@@ -35,7 +37,17 @@ def register(server: Server) -> None:
                 detail=detail or None,
                 sort_text=f"{rank:05}",
                 text_edit=types.TextEdit(typed, text),
+                data=None if defined_at is None else [view.uri, part.start + defined_at],
             )
-            for rank, (text, category, detail) in enumerate(candidates)
+            for rank, (text, category, detail, defined_at) in enumerate(candidates)
         ]
         return types.CompletionList(is_incomplete=is_partial, items=items)
+
+    @server.feature(types.COMPLETION_ITEM_RESOLVE)
+    def resolve(item: types.CompletionItem) -> types.CompletionItem:
+        match item.data:
+            case [str(uri), int(offset)] if uri in server.views:
+                part = server.views[uri].snapshot.part_at(offset)
+                type = server.guarded(type_of_candidate, part.source, item.label, offset - part.start)
+                item.detail = type or item.detail
+        return item
