@@ -1,0 +1,104 @@
+"""Running iree-compile on a part's text, and reading its complaints."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from typing import Final
+
+from dispatchlens.compiler.choice import Compiler
+from dispatchlens.compiler.harmless import sift
+from dispatchlens.compiler.tools import COMPILER, Outcome, ToolError, find_tool, run_tool
+from dispatchlens.diagnostic import ERROR, WARNING, Diagnostic, Note
+from dispatchlens.document.analysis import Checkpoint
+from dispatchlens.document.placing import name_span, op_at
+from dispatchlens.document.snapshot import Part, never_cancel
+from dispatchlens.document.text import decode, encode
+from dispatchlens.weights import restore_weights
+
+PLACE: Final = re.compile(rb'<stdin>"?:(\d+):(\d+)')
+
+_QUOTED: Final = rb'"(?:[^"\\\n]|\\.)*+"'
+_LOCATION: Final = re.compile(
+    _QUOTED + rb"|//[^\n]*|(^[ \t]*#[\w$.\-]+\s*=\s*loc\(|(?<![\w$.%@#!^=])(?<!= )loc\()", re.MULTILINE
+)
+_BRACKET: Final = re.compile(_QUOTED + rb"|[()]")
+_MESSAGE: Final = re.compile(rf"^(?:{PLACE.pattern.decode()}|\S+): (error|note): (.*)", re.MULTILINE)
+_NOISE: Final = ("see current operation", "called from")
+_UNCONVERTED: Final = "--iree-input-type"  # The compiler suggests this flag for IR that is valid in itself.
+_LONGEST_MESSAGE: Final = 600
+_MOST_ERRORS: Final = 50
+
+
+def _run(compiler: Compiler, arguments: Sequence[str], data: bytes, checkpoint: Checkpoint) -> Outcome:
+    program = os.path.abspath(find_tool(COMPILER, compiler.path))
+    with tempfile.TemporaryDirectory(prefix="dispatchlens-") as folder:
+        return run_tool([program, *arguments], data, compiler.seconds, checkpoint, folder)
+
+
+def without_locations(data: bytes) -> bytes:
+    """Blank each `loc(...)`, so that the compiler gives every op its place in this text."""
+    blanked, position = bytearray(data), 0 if b"loc(" in data else len(data)
+    while found := _LOCATION.search(data, position):
+        position, depth = found.end(), 1 if found[1] else 0
+        while depth and (bracket := _BRACKET.search(data, position)):
+            position, depth = bracket.end(), depth + {b"(": 1, b")": -1}.get(bracket[0], 0)
+        if found[1]:
+            blanked[found.start() : position] = re.sub(rb"[^\n]", b" ", data[found.start() : position])
+    return bytes(blanked)
+
+
+def compile_part(
+    part: Part, phase: str, flags: Sequence[str], checkpoint: Checkpoint, printing: Sequence[str] = ()
+) -> Outcome:
+    """Only the harmless ones among `flags` are passed. Raises ToolError."""
+    data = without_locations(re.sub(rb"\r(?!\n)", b"\n", part.source.data))
+    arguments = ["-", f"--compile-to={phase}", *printing, *sift(flags)[0]]
+    return _run(part.settings.compiler, arguments, encode(restore_weights(decode(data))), checkpoint)
+
+
+def bytecode_as_text(path: str, compiler: Compiler, checkpoint: Checkpoint = never_cancel) -> bytes:
+    """The compiler cannot print its input unchanged, but the iree-opt that ships beside it can."""
+    printer = shutil.which("iree-opt", path=os.path.dirname(find_tool(COMPILER, compiler.path)))
+    if printer is None:
+        raise ToolError(f"this needs an iree-opt beside {COMPILER}")
+    outcome = run_tool([printer, os.path.abspath(path)], b"", compiler.seconds, checkpoint)
+    if outcome.status:
+        raise ToolError(f"iree-opt cannot read it: {outcome.complaint}")
+    return outcome.output
+
+
+def compiler_version(compiler: Compiler, checkpoint: Checkpoint) -> str:
+    found = re.search(rb"IREE compiler version (\S+)", _run(compiler, ["--version"], b"", checkpoint).output)
+    return found[1].decode(errors="replace") if found else "unknown"
+
+
+def offset_of(part: Part, line: int, column: int) -> int:
+    """Where the compiler means, in the part."""
+    starts = part.source.lines.starts
+    if line > len(starts):
+        return len(part.source.data)
+    end = starts[line] - 1 if line < len(starts) else len(part.source.data)
+    return min(starts[line - 1] + column - 1, end) if line and column else 0
+
+
+def _span(part: Part, line: str | None, column: str | None) -> tuple[int, int]:
+    offset = offset_of(part, int(line or 0), int(column or 0))
+    op = op_at(part, offset)
+    start, end = name_span(part, op) if op else (0, 0)
+    return (start, end) if start <= offset < end else (offset, min(offset + 1, len(part.source.data)))
+
+
+def complaints(part: Part, outcome: Outcome) -> list[Diagnostic]:
+    """The errors of a compilation that failed. Never empty."""
+    found: list[Diagnostic] = []
+    for line, column, level, text in _MESSAGE.findall(outcome.errors):
+        start, end = _span(part, line, column)
+        if level == "error":
+            severity = WARNING if _UNCONVERTED in text else ERROR
+            found.append(Diagnostic(start, end, COMPILER, text.strip()[:_LONGEST_MESSAGE], severity))
+        elif found and line and not text.startswith(_NOISE):
+            note = Note(start, end, text.strip()[:_LONGEST_MESSAGE])
+            found[-1] = found[-1]._replace(notes=(*found[-1].notes, note))
+    return list(dict.fromkeys(found))[:_MOST_ERRORS] or [Diagnostic(0, 0, COMPILER, outcome.complaint)]
