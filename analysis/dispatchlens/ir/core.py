@@ -108,7 +108,7 @@ class Payload:
 class Op:
     __slots__ = (
         "kind", "operands", "results", "attrs", "payload", "regions", "successors",
-        "block", "previous", "next", "order", "origins", "start", "end", "queued", "changed",
+        "block", "previous", "next", "order", "origins", "start", "end", "queued", "changed", "is_shared",
     )  # fmt: skip
 
     def __init__(
@@ -133,8 +133,9 @@ class Op:
         self.origins: tuple[Op, ...] = ()
         self.start = 0  # Byte offsets, in the text's own IR.
         self.end = 0
-        self.queued = False  # These two are the rewriter's.
+        self.queued = False  # These three are the rewriter's.
         self.changed = False
+        self.is_shared = False
         self.results: list[Value] = []
         for result_type in result_types:
             self.results.append(Value(result_type, self, len(self.results)))
@@ -354,6 +355,15 @@ class Region:
         self.op: Op | None = None
         for block in blocks:
             self.append(block)
+
+    def walk(self) -> list[Op]:
+        """The ops at any depth, each before its own contents."""
+        found: list[Op] = []
+        for block in self.blocks:
+            for op in block.ops():
+                found.append(op)
+                op.collect(found, True)
+        return found
 
     def append(self, block: Block) -> None:
         block.region = self

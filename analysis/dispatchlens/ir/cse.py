@@ -1,42 +1,48 @@
-"""Common subexpression elimination, over just the ops that have changed."""
+"""Common subexpression elimination, over just the ops that have changed.
 
-from dispatchlens.ir.core import Block, Op
+Equal ops share their operands, so an op's twin is among the users of any one of them. Most ops have an
+operand with no other user, which settles the matter at once.
+"""
+
+from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import COMMUTATIVE, READS
 from dispatchlens.ir.rewriter import Rewriter, merged_origins
 
 
-def _key(op: Op, block: Block | None) -> tuple[object, ...]:
-    operands = sorted(op.operands, key=id) if op.kind.has(COMMUTATIVE) else op.operands
-    return (block, op.kind, op.attrs, op.payload, op.results[0].type, *operands)
-
-
-def _is_candidate(op: Op) -> bool:
-    if op.block is None or op.regions or not op.results or not op.is_pure:
+def _are_equal(op: Op, other: Op) -> bool:
+    if op.kind is not other.kind or op.payload is not other.payload or op.attrs is not other.attrs:
         return False
-    return not op.kind.has(READS) or "is_immutable" in op.attrs
+    if op.operands != other.operands and not (
+        op.kind.has(COMMUTATIVE) and op.operands == other.operands[::-1]
+    ):
+        return False
+    return op.result_types == other.result_types
 
 
-def _twin(rewriter: Rewriter, op: Op, block: Block | None, key: tuple[object, ...]) -> Op | None:
-    """An equal op in `block`. The table is never purged, so check that an entry still holds."""
-    twin = rewriter.known_ops.get(key)
-    if twin is None or twin is op or twin.block is not block or _key(twin, block) != key:
-        return None
-    return twin if twin.result_types == op.result_types else None
+def _dominates(op: Op, other: Op) -> bool:
+    """Across the blocks of one region, only the entry block is taken to dominate."""
+    block = op.block
+    if block is None or block.region is None:
+        return False
+    holder: Op | None = other
+    while holder is not None and holder.block is not None and holder.block.region is not block.region:
+        holder = holder.parent
+    if holder is None or holder.block is None:
+        return False
+    return op.is_before(holder) if holder.block is block else block is block.region.blocks[0]
 
 
-def _dominating_twin(rewriter: Rewriter, op: Op) -> Op | None:
-    inner: Op | None = op
-    while inner is not None and inner.block is not None and inner.block.region is not None:
-        block, region = inner.block, inner.block.region
-        if inner is not op:
-            twin = _twin(rewriter, op, block, _key(op, block))
-            if twin is not None and twin.is_before(inner):
-                return twin
-        entry = region.blocks[0]
-        if block is not entry and (twin := _twin(rewriter, op, entry, _key(op, entry))):
-            return twin
-        inner = None if region is rewriter.region else region.op
-    return None
+def _possible_twins(rewriter: Rewriter, op: Op) -> list[Op]:
+    if not op.operands:
+        known = rewriter.known_ops.setdefault(op.attrs, [])
+        if op not in known:
+            known.append(op)
+        return known
+    fewest = op.operands[0].users
+    for operand in op.operands:
+        if len(operand.users) < len(fewest):
+            fewest = operand.users
+    return [] if len(fewest) == 1 else list(fewest)
 
 
 def _merge(rewriter: Rewriter, kept: Op, dropped: Op, pending: list[Op]) -> None:
@@ -48,19 +54,19 @@ def _merge(rewriter: Rewriter, kept: Op, dropped: Op, pending: list[Op]) -> None
 
 
 def eliminate_common_subexpressions(rewriter: Rewriter, ops: list[Op]) -> None:
-    """Merge each of `ops` with any equal op that an earlier call has seen, keeping the first."""
+    """Merge each of `ops` with any equal op, keeping the one that comes first."""
     pending = list(ops)
-    entry = rewriter.region.blocks[0]
-    for op in pending:  # Grows as merges make users equal.
-        if not _is_candidate(op):
+    position = 0
+    while position < len(pending):  # It grows as merges make users equal.
+        op = pending[position]
+        position += 1
+        if op.block is None or op.regions or (op.kind.has(READS) and "is_immutable" not in op.attrs):
             continue
-        key = _key(op, op.block)
-        twin = _twin(rewriter, op, op.block, key)
-        if twin is None and op.block is not entry:
-            twin = _dominating_twin(rewriter, op)
-        if twin is not None and (twin.block is not op.block or twin.is_before(op)):
-            _merge(rewriter, twin, op, pending)
-            continue
-        rewriter.known_ops[key] = op
-        if twin is not None:
-            _merge(rewriter, op, twin, pending)
+        for other in _possible_twins(rewriter, op):
+            if other is op or not _are_equal(op, other) or not (op.results and op.is_pure):
+                continue
+            if _dominates(other, op):
+                _merge(rewriter, other, op, pending)
+                break
+            if _dominates(op, other):
+                _merge(rewriter, op, other, pending)

@@ -22,6 +22,7 @@ Entry = tuple[OpKind | Iterable[OpKind] | int, Rule[R]]
 """A rule and the ops that it is for: kinds, or a trait."""
 
 _MOST_ROUNDS: Final = 10
+_VISITS_PER_CHECKPOINT: Final = 1024
 _MOST_STEPS_PER_OP: Final = 200
 
 
@@ -29,23 +30,42 @@ class RewriteLoopError(Exception):
     """Rules keep undoing each other."""
 
 
-class RuleSet(Generic[R]):
-    """Rules in the order in which they are tried."""
+class _Candidates(Generic[R]):
+    """The rules for one kind of op."""
 
-    def __init__(self, entries: Sequence[Entry[R]]) -> None:
+    def __init__(self, folds: list[Rule[R]], others: list[Rule[R]]) -> None:
+        self.if_changed = folds + others
+        self.if_unchanged = others
+
+
+class RuleSet(Generic[R]):
+    """Rules in the order in which they are tried.
+
+    `folds` go first. Every clean-up applies them too, so an op that has not changed since is spared them.
+    """
+
+    def __init__(self, entries: Sequence[Entry[R]], folds: Sequence[Entry[R]] = ()) -> None:
         self.entries = list(entries)
-        self._by_kind: dict[OpKind, list[Rule[R]]] = {}
+        self.folds = list(folds)
+        self._by_number: list[_Candidates[R] | None] = []
 
     def __add__(self, other: RuleSet[R]) -> RuleSet[R]:
-        return RuleSet(self.entries + other.entries)
+        return RuleSet(self.entries + other.entries, self.folds + other.folds)
 
-    def rules_for(self, kind: OpKind) -> list[Rule[R]]:
-        rules = self._by_kind.get(kind)
-        if rules is None:
-            rules = [rule for roots, rule in self.entries if _selects(roots, kind)]
-            if kind.syntax is not None:  # Opaque kinds are without number.
-                self._by_kind[kind] = rules
-        return rules
+    def as_folds(self) -> RuleSet[R]:
+        return RuleSet([], self.folds + self.entries)
+
+    def rules_for(self, op: Op) -> list[Rule[R]]:
+        number = op.kind.number
+        while len(self._by_number) <= number:
+            self._by_number.append(None)
+        found = self._by_number[number]
+        if found is None:
+            found = self._by_number[number] = _Candidates(
+                [rule for roots, rule in self.folds if number and _selects(roots, op.kind)],
+                [rule for roots, rule in self.entries if number and _selects(roots, op.kind)],
+            )
+        return found.if_changed if op.changed else found.if_unchanged
 
 
 def _selects(roots: OpKind | Iterable[OpKind] | int, kind: OpKind) -> bool:
@@ -62,18 +82,21 @@ def drain(rewriter: R, rules: RuleSet[R], ops: list[Op]) -> bool:
             op.queued = True
             worklist.append(op)
     steps_left = _MOST_STEPS_PER_OP * len(ops) + 100_000
-    any_applied = False
+    any_applied, visits = False, 0
     rewriter.is_driven = True
     while worklist:
         op = worklist.pop()
         op.queued = False
+        visits += 1
+        if visits % _VISITS_PER_CHECKPOINT == 0:
+            rewriter.checkpoint()
         if op.block is None:
             continue
-        if op.use_count == 0 and op.is_pure:
+        if op.changed and op.use_count == 0 and op.is_pure:
             rewriter.erase(op)
             any_applied = True
             continue
-        candidates = rules.rules_for(op.kind)
+        candidates = rules.rules_for(op)
         if not candidates:
             continue
         rewriter.at(op)

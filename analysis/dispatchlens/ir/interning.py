@@ -30,7 +30,7 @@ def release_unused() -> None:
     """Forget the values that nothing else refers to. No other thread may be using the IR."""
     probe = {"": object()}
     unreferenced = sys.getrefcount(probe[""])
-    for table in reversed(_TABLES):
+    for table in _TABLES[::-1]:
         for key in list(table):
             if sys.getrefcount(table[key]) <= unreferenced:
                 del table[key]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from importlib import import_module
+from itertools import count
 from typing import TYPE_CHECKING, Final
 
 from dispatchlens.ir.interning import intern_table
@@ -34,7 +35,7 @@ DIALECTS: Final = frozenset([
 
 class OpKind:
     __slots__ = (
-        "name", "dialect", "traits", "syntax", "summary", "is_pure", "is_structured", "verify", "finish",
+        "name", "dialect", "traits", "syntax", "summary", "is_pure", "is_structured", "number", "verify", "finish",
     )  # fmt: skip
 
     def __init__(self, name: str, traits: int, syntax: Syntax | None = None, summary: str = "") -> None:
@@ -43,6 +44,7 @@ class OpKind:
         self.traits = traits
         self.syntax = syntax
         self.summary = summary
+        self.number = 0  # Its place among the defined kinds, counted from 1, for quick tables.
         self.is_pure = bool(traits & PURE)
         self.is_structured = bool(traits & STRUCTURED)
         # Runs once on a freshly read op, in either form, to put it into its in-memory shape.
@@ -58,12 +60,14 @@ class OpKind:
 
 
 _DEFINED: Final[dict[str, OpKind]] = {}
+_NUMBERS: Final = count(1)
 _OPAQUE: Final[dict[str, OpKind]] = intern_table()
 
 
 def define(name: str, summary: str, syntax: Syntax, traits: int = 0) -> OpKind:
     """Register an op. `summary` is the sentence that hover shows."""
     kind = _DEFINED[name] = OpKind(name, traits, syntax, summary)
+    kind.number = next(_NUMBERS)
     return kind
 
 
@@ -77,6 +81,10 @@ def find_kind(name: str) -> OpKind:
     if name not in _DEFINED and dialect in DIALECTS:
         import_module(f"dispatchlens.dialects.{dialect}")
     return _DEFINED.get(name) or opaque_kind(name)
+
+
+def kinds_of(dialect: str) -> list[OpKind]:
+    return [kind for kind in _DEFINED.values() if kind.dialect == dialect]
 
 
 def all_kinds() -> list[OpKind]:

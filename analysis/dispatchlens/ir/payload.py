@@ -4,7 +4,7 @@ from typing import Final
 
 from dispatchlens.ir.affine import AffineMap
 from dispatchlens.ir.cloning import ValueMap, clone_op, clone_region
-from dispatchlens.ir.core import Block, Body, Op, Payload, Region, Value, free_value
+from dispatchlens.ir.core import Block, Body, Payload, Region, Value, free_value
 from dispatchlens.ir.interning import intern_table
 from dispatchlens.ir.structure import StructureKey, structure_key
 
@@ -19,10 +19,6 @@ def payload(
     return _PAYLOADS.get(key) or _PAYLOADS.setdefault(key, Payload(body, maps, iterators, input_count))
 
 
-def _ops_within(region: Region) -> list[Op]:
-    return [op for block in region.blocks for top in block.ops() for op in [top, *top.walk()]]
-
-
 def freeze(region: Region) -> tuple[Body, list[Value]]:
     """Use up `region`. Return its interned body, and the outer values that the body captures."""
     key, outer = structure_key(region)
@@ -30,11 +26,11 @@ def freeze(region: Region) -> tuple[Body, list[Value]]:
     if body is None:
         captures = [free_value(value.type) for value in outer]
         copy = clone_region(region, dict(zip(outer, captures, strict=True)))
-        for op in _ops_within(copy):
+        for op in copy.walk():
             op.origins = ()
         body = _BODIES.setdefault(key, Body(copy, captures))
     if outer:
-        for op in _ops_within(region):
+        for op in region.walk():
             op.set_operands([])
     return body, outer
 

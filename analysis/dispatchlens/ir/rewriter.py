@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, attributes
 from dispatchlens.ir.cloning import ValueMap, clone_op
 from dispatchlens.ir.core import NO_OP, NO_PAYLOAD, Block, Op, Payload, Region, Value
 from dispatchlens.ir.kind import ISOLATED, OpKind
 from dispatchlens.ir.types import Type
+
+
+def never_cancel() -> None:
+    pass
 
 
 def merged_origins(first: tuple[Op, ...], second: tuple[Op, ...]) -> tuple[Op, ...]:
@@ -42,14 +46,19 @@ class Rewriter:
 
     def __init__(self, region: Region) -> None:
         self.region = region
+        self.checkpoint: Callable[[], None] = (
+            never_cancel  # Long loops call it, and it may raise to stop them.
+        )
         self.origins: tuple[Op, ...] = ()
         self.worklist: list[Op] = []
         self.is_driven = False
         self.changed: list[Op] = []  # The ops that clean-up has not seen since they changed.
-        self.known_ops: dict[tuple[object, ...], Op] = {}  # For CSE.
+        self.known_ops: dict[Attrs, list[Op]] = {}  # Those without operands that CSE has seen.
         self._block: Block = region.blocks[0]
         self._before: Op | None = None
         self._shared: dict[tuple[OpKind, Type, Attrs], Op] = {}
+        for op in self.ops():
+            self.notice(op)
 
     def ops(self, parents_first: bool = False) -> list[Op]:
         """All ops in program order, apart from those inside nested isolated ops."""
@@ -97,11 +106,14 @@ class Rewriter:
     def insert_at_end(self, block: Block) -> None:
         self._block, self._before = block, None
 
-    def notice(self, op: Op) -> None:
-        """Have the driver and the next clean-up look at `op`."""
+    def _mark_changed(self, op: Op) -> None:
         if not op.changed:
             op.changed = True
             self.changed.append(op)
+
+    def notice(self, op: Op) -> None:
+        """Have the driver and the next clean-up look at `op`."""
+        self._mark_changed(op)
         if self.is_driven and not op.queued:
             op.queued = True
             self.worklist.append(op)
@@ -146,17 +158,13 @@ class Rewriter:
         op = self._shared.get(key)
         if op is None:
             op = self._shared[key] = Op(kind, [], (type,), attrs, NO_PAYLOAD)
-            op.queued = op.changed = True  # For good, so that nothing ever visits it.
+            op.is_shared = op.queued = op.changed = True  # For good, so that nothing ever visits it.
             entry = self.region.blocks[0]
             entry.insert(op, entry.first)
         return op.results[0]
 
     def is_shared(self, op: Op) -> bool:
-        return (
-            not op.operands
-            and len(op.results) == 1
-            and self._shared.get((op.kind, op.results[0].type, op.attrs)) is op
-        )
+        return op.is_shared and op.block is self.region.blocks[0]
 
     def tidy_shared(self) -> None:
         """Drop the unused shared ops and put the rest in order of use, so that equal code looks equal."""
@@ -215,6 +223,8 @@ class Rewriter:
         """Make every user of `old`, other than `spare`, use `new`."""
         if old is new or not old.use_count:
             return
+        if old.op.block is not None:
+            self._mark_changed(old.op)
         users = list(old.users)
         users.reverse()
         for user in users:

@@ -30,6 +30,7 @@ class Program:
     def builder(self, function: Op) -> Builder:
         if function not in self._builders:
             self._builders[function] = Builder(function.regions[0], self.verdicts)
+            self._builders[function].checkpoint = self.checkpoint
         return self._builders[function]
 
     def builders(self) -> list[Builder]:

@@ -16,7 +16,9 @@ from dispatchlens.passes.canonical.slices import SLICE_FOLDS, SLICE_RULES
 from dispatchlens.passes.canonical.structured import STRUCTURED_FOLDS, STRUCTURED_RULES
 from dispatchlens.passes.support.builder import Builder
 
-FOLDS: Final[RuleSet[Builder]] = SCALAR_RULES + RESHAPE_FOLDS + SLICE_FOLDS + ELEMENT_FOLDS + STRUCTURED_FOLDS
+FOLDS: Final[RuleSet[Builder]] = (
+    SCALAR_RULES + RESHAPE_FOLDS + SLICE_FOLDS + ELEMENT_FOLDS + STRUCTURED_FOLDS
+).as_folds()
 """What MLIR's greedy driver does besides a pass's own rules. Those come after these."""
 
 CANONICAL: Final[RuleSet[Builder]] = FOLDS + RESHAPE_RULES + SLICE_RULES + STRUCTURED_RULES + REGION_RULES

@@ -19,11 +19,12 @@ from dispatchlens.passes.support.motion import backward_slice
 from dispatchlens.passes.support.windows import kept_dims, window_of
 
 _MOST_ROUNDS: Final = 10
+_ALWAYS_ELIGIBLE: Final = (linalg.FILL, linalg.BATCH_MATMUL, tensor.EMPTY, tensor.EXTRACT_SLICE, *ATTENTIONS)
 
 
 def _is_eligible(op: Op) -> bool:
     if op.kind is not linalg.GENERIC:
-        return op.kind in (linalg.FILL, linalg.BATCH_MATMUL, tensor.EMPTY, tensor.EXTRACT_SLICE, *ATTENTIONS)
+        return op.kind in _ALWAYS_ELIGIBLE
     body = op.payload.body
     extracts = [inner for inner in ops_within(body) if inner.kind is tensor.EXTRACT]
     selects = any(user.kind is arith.SELECT for extract in extracts for user in extract.result.users)

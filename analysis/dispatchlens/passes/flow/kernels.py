@@ -149,7 +149,7 @@ class _KernelMaker:
         body = clone_region(region.regions[0], self.mapping)
         originals = region.walk()
         for copy, original in zip(
-            [op for block in body.blocks for top in block.ops() for op in [top, *top.walk()]],
+            body.walk(),
             originals,
             strict=False,
         ):

@@ -18,7 +18,7 @@ from dispatchlens.passes.global_optimization.globals import find_globals, remove
 from dispatchlens.passes.program import Program
 from dispatchlens.passes.support.builder import Builder
 
-_EXECUTABLES: Final = ("flow.executable", "hal.executable")
+_EXECUTABLES: Final = ("flow.executable", "hal.executable", "stream.executable")
 
 
 def _start(op: Op) -> int:
@@ -80,7 +80,6 @@ def _launch_workgroups(builder: Builder, op: Op) -> _Launch:
     body, count = op.regions
     inner = Builder(body)
     for each in inner.ops():
-        inner.notice(each)
         if each.kind is flow.RETURN and each.parent is op:
             each.kind = func.RETURN
     clean_up(inner)

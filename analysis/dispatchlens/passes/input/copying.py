@@ -20,7 +20,12 @@ MOST_OPS: Final = 2_000_000
 _DEEPEST_CALL: Final = 64
 _RENAMED: Final = {func.FUNC: util.FUNC, func.RETURN: util.RETURN, func.CALL: util.CALL}
 _FAULTY: Final = opaque_kind("<faulty>")
-_HOST_DIALECTS: Final = ("check", "hal", "util")  # Their other ops take no part in dispatch formation.
+_HOST_DIALECTS: Final = (
+    "check",
+    "hal",
+    "stream",
+    "util",
+)  # Their other ops take no part in dispatch formation.
 
 
 class TooLargeError(Exception):

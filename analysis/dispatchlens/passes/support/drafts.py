@@ -153,7 +153,7 @@ def with_loops(
 
 @memoized
 def ops_within(body: Body) -> tuple[Op, ...]:
-    return tuple([inner for op in body.ops for inner in [op, *op.walk()]])
+    return tuple(body.region.walk()[:-1])
 
 
 @memoized
