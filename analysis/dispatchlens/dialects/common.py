@@ -9,7 +9,15 @@ from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, Elements, att
 from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region, Value
 from dispatchlens.ir.kind import TERMINATOR, OpKind
 from dispatchlens.ir.printer import Printer
-from dispatchlens.ir.types import DYNAMIC, FunctionType, Type, element_count, function_type
+from dispatchlens.ir.types import (
+    DYNAMIC,
+    INDEX,
+    FunctionType,
+    Type,
+    element_count,
+    function_type,
+    result_list_text,
+)
 from dispatchlens.syntax.format import Format
 from dispatchlens.syntax.op_syntax import Custom
 
@@ -19,6 +27,7 @@ if TYPE_CHECKING:
 RETURN_SYNTAX: Final = Format("operands*", "", "attrs() [[ $operands : type(operands) ]]")
 VISIBILITY: Final = "[[ choice(sym_visibility,public,private,nested) ]]"
 FASTMATH: Final = "options(fastmath,#arith.fastmath)"
+_COUNT: Final = (INDEX,) * 3
 TIED: Final = "tied_operands"
 """For each result, the position of the argument whose storage it reuses, or -1. Absent if none does."""
 
@@ -132,22 +141,24 @@ def shaped_signature_text(
     return f"({inputs}) -> ({sized_texts(printer, texts, op.result_types, result_sizes)})"
 
 
-def parse_count_region(parser: OpParser, keyword: str) -> None:
+def parse_count_region(parser: OpParser, keyword: str, results: tuple[Type, ...] = _COUNT) -> None:
     """The optional region that turns a workload into a workgroup count."""
     if not parser.accept_word(keyword):
         parser.regions.append(Region())
         return
     arguments = parser.delimited("()", parser.argument)
     parser.expect("->")
-    parser.result_types()
+    start = parser.offset
+    if tuple(parser.result_types()) != results:
+        raise parser.error_since(start, f"this region must return {result_list_text(results)}")
     parser.region(arguments)
 
 
 def print_count_region(
-    printer: Printer, region: Region, keyword: str, results: str = "(index, index, index)"
+    printer: Printer, region: Region, keyword: str, results: tuple[Type, ...] = _COUNT
 ) -> None:
     if region.blocks:
-        printer.write(f"{keyword}({printer.arguments(region.blocks[0].args)}) -> {results}")
+        printer.write(f"{keyword}({printer.arguments(region.blocks[0].args)}) -> {result_list_text(results)}")
         printer.region(region, entry_label=False)
 
 

@@ -14,6 +14,7 @@ from dispatchlens.ir.attributes import name_text
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import ISOLATED, PURE, SYMBOL_TABLE, TERMINATOR, define
 from dispatchlens.ir.printer import Printer
+from dispatchlens.ir.types import I1
 from dispatchlens.syntax.directives import DIRECTIVES, Directive, Printing, Reading
 from dispatchlens.syntax.format import Format
 from dispatchlens.syntax.op_syntax import Custom
@@ -132,7 +133,7 @@ _EXPORT_ATTRIBUTES: Final = ("sym_visibility", "sym_name", "ordinal", "layout", 
 
 def _parse_export(parser: OpParser) -> None:
     _EXPORT_HEAD.parse(parser)
-    parse_count_region(parser, "condition")
+    parse_count_region(parser, "condition", (I1,))
     if parser.accept_word("fallback"):
         parser.expect("(")
         parser.attrs["condition_fallback"] = parser.symbol_reference()
@@ -144,7 +145,7 @@ def _parse_export(parser: OpParser) -> None:
 
 def _print_export(printer: Printer, op: Op) -> None:
     _EXPORT_HEAD.print(printer, op)
-    print_count_region(printer, op.regions[1], "condition", "i1")
+    print_count_region(printer, op.regions[1], "condition", (I1,))
     if "condition_fallback" in op.attrs:
         printer.write(f"fallback(@{name_text(op.attrs.symbol('condition_fallback'))})")
     print_count_region(printer, op.regions[0], "count")

@@ -149,7 +149,7 @@ class Printer:
             if op.payload.body is not NO_BODY:
                 self.body(op)
             self.glue(")")
-        others = {name: value for name, value in entries.items() if name not in (PROPERTIES, *names)}
+        others = {name: value for name, value in entries.items() if name != PROPERTIES and name not in names}
         self.write(dictionary_text(others) if others else "")
         signature = function_type(tuple([operand.type for operand in operands]), tuple(op.result_types))
         self.write(f": {signature.text}")

@@ -170,25 +170,28 @@ class AttributeParser(Cursor):
     def _alias(self, start: int, name: str) -> Attribute:
         found = self.aliases.get(name)
         if found is None or found is BROKEN_ALIAS:
-            raise self.error_since(start, "" if found else f"the alias `{name}` is not defined")
+            raise ParseError(start, start + len(name), "" if found else f"the alias `{name}` is not defined")
         if not isinstance(found, AffineMap) and _spare_size(found, _LARGEST_ALIAS, self.depth) < 0:
-            raise self.error_since(start, f"`{name}` is too large or too deeply nested to expand")
+            raise ParseError(
+                start, start + len(name), f"`{name}` is too large or too deeply nested to expand"
+            )
         return found
 
     def _at_attached_body(self) -> bool:
         return self.consumed == self.position and self.at("<")
 
-    def _expand(self, found: re.Match[str]) -> str:
+    def _expand(self, start: int, found: re.Match[str]) -> str:
         text = found[0]
-        if text in self.aliases:
-            return attribute_text(self._alias(self.offset - 1, text))
+        if text in self.aliases or (text[0] in "#!" and not text.startswith("#loc")):
+            return attribute_text(self._alias(start + found.start(), text))
         return readable(text) if text[0] in '"#!' else ", " if text[0] == "," else " "
 
     def angle_body(self) -> str:
         """The inside of `<...>`, with aliases expanded and spacing evened out."""
         if not self.at("<"):
             raise self.expected("`<`")
-        return _ALIAS_OR_STRING.sub(self._expand, self.balanced()).strip()
+        start = self.offset + 1
+        return _ALIAS_OR_STRING.sub(lambda found: self._expand(start, found), self.balanced()).strip()
 
     def attribute(self) -> Attribute:
         self.descend()

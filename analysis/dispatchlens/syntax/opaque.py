@@ -10,8 +10,10 @@ from dispatchlens.ir.types import UNKNOWN
 from dispatchlens.syntax.cursor import STRING, readable
 from dispatchlens.syntax.op_parser import VALUE_NAME, Argument, Name, OpParser
 
-_PIECE: Final = re.compile(rf"{VALUE_NAME.pattern}|{STRING.pattern}|//[^\r\n]*|\bloc\([^{{}}]*\)$", re.ASCII)
-_LEADING_SYMBOL: Final = re.compile(r"(?:(?:public|private|nested)\s+)?(?=@[\w$.\-]|@\")")
+_PIECE: Final = re.compile(
+    rf"{VALUE_NAME.pattern}|{STRING.pattern}|//[^\r\n]*|\bloc\([^{{}}]{{0,4096}}\)$", re.ASCII
+)
+_LEADING_SYMBOL: Final = re.compile(r"(?:[a-z]+\s+){0,3}(?=@[\w$.\-]|@\")")
 
 _TIED: Final = re.compile(r"\s+as\s")  # IREE does not look up the name in `-> %name as type`.
 

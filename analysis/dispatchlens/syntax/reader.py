@@ -298,7 +298,7 @@ class Reader:
         """Stand in for a statement with a syntax error, keeping the names that it seems to define."""
         scope, text = self.scope, parser.text[start:]
         for region in parser.regions:
-            for inner in [op for block in region.blocks for top in block.ops() for op in [top, *top.walk()]]:
+            for inner in region.walk():
                 inner.set_operands([])
         found = [Name(each[0], parser.base + start + each.start(), parser.base + start + each.end())
                  for each in VALUE_NAME.finditer(text, 0, LONGEST_CACHED)]  # fmt: skip

@@ -17,6 +17,7 @@ from dispatchlens.verifier.rules import (
     is_signless,
     kinds_named,
     require,
+    require_element,
     require_kind,
     require_shape,
     require_type,
@@ -102,7 +103,7 @@ def _constant(op: Op) -> None:
         raise invalid("a constant needs a value with a type")
     require_type(op, op.result, type)
     require(
-        not type.element.is_integer or is_signless(type.element) or type.is_shaped,
+        not type.element.is_integer or is_signless(type.element),
         "an integer constant must be signless",
         type.text,
     )
@@ -113,3 +114,9 @@ def _select(op: Op) -> None:
     condition = op.operands[0].type
     if condition is not I1 and (condition.element is not I1 or condition.shape != op.result.type.shape):
         raise invalid(f"the condition must be i1, or i1 in the result's shape, not {condition.text}", 0)
+
+
+@rule(arith.ADDUI_EXTENDED, arith.SUBUI_EXTENDED)
+def _carry(op: Op) -> None:
+    require_element(op, op.results[1], I1)
+    require_shape(op, op.results[1], op.result.type.shape)

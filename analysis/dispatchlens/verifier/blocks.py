@@ -85,14 +85,10 @@ def check_passed(
 def check_end(findings: Findings, owner: Op, position: int, block: Block) -> None:
     """Check the last op of a block in the owner's region at `position`."""
     last = block.terminator
-    if (
-        owner.kind.has(OPAQUE | SCALAR_BODY)
-        or owner in findings.faulty
-        or (last.kind.has(OPAQUE) and block.last)
-    ):
+    if owner.kind.has(OPAQUE | SCALAR_BODY) or owner in findings.faulty or last in findings.faulty:
         return
-    if last in findings.faulty:
-        return
+    if block.last is not None and last.kind.has(OPAQUE) and not last.results:
+        return  # It may be a terminator.
     if owner.kind.has(SYMBOL_TABLE) or owner.kind.name == _UNTERMINATED:
         if (
             last.kind.has(TERMINATOR)
@@ -116,7 +112,7 @@ def _check_exit(findings: Findings, owner: Op, position: int, block: Block) -> b
     last, wanted = block.terminator, _exit_name(owner, position)
     name, owner_name = last.kind.name, owner.kind.name
     related = (findings.definition(owner), f"the `{owner_name}` is here")
-    if last.successors:
+    if last.successors and last.kind.dialect == "cf":
         return _check_branch(findings, last)
     is_free = owner.kind.dialect != "scf" or owner_name == "scf.execute_region"
     if name != wanted and last.kind.has(TERMINATOR):

@@ -5,8 +5,9 @@ from typing import Final
 from dispatchlens.dialects import complex
 from dispatchlens.ir.attributes import Number
 from dispatchlens.ir.core import Op
+from dispatchlens.ir.kind import kinds_of
 from dispatchlens.ir.types import ComplexType
-from dispatchlens.verifier.rules import Constraint, kinds_named, kinds_of, require, require_kind, rule
+from dispatchlens.verifier.rules import Constraint, kinds_named, require, require_kind, rule
 
 _COMPLEX: Final = Constraint(
     "a complex type of floats", lambda type: isinstance(type, ComplexType) and type.part.is_float

@@ -5,6 +5,7 @@ from typing import Final
 from dispatchlens.dialects import flow
 from dispatchlens.dialects.flow.dispatches import entry_points
 from dispatchlens.ir.core import Op, Region
+from dispatchlens.ir.kind import kinds_of
 from dispatchlens.ir.types import DispatchTensorType
 from dispatchlens.verifier.func import check_function, require_ties
 from dispatchlens.verifier.rules import (
@@ -15,7 +16,6 @@ from dispatchlens.verifier.rules import (
     constrain,
     invalid_value,
     kinds_named,
-    kinds_of,
     require,
     require_arguments,
     require_count,
@@ -95,14 +95,7 @@ def _executable(op: Op) -> None:
     require(len(op.regions[0].blocks) <= 1, "an executable has one block")
 
 
-@rule(flow.TENSOR_RESHAPE)
-def _reshape(op: Op) -> None:
-    before, after = op.operands[0].type.element, op.result.type.element
-    if before.width != after.width and not (before.is_index or after.is_index):
-        raise invalid_value(op, op.result, "a reshape keeps the width of elements: use `flow.tensor.bitcast`")
-
-
-@rule(flow.TENSOR_ENCODE, flow.TENSOR_SLICE)
+@rule(flow.TENSOR_RESHAPE, flow.TENSOR_ENCODE, flow.TENSOR_SLICE)
 def _keeps_element(op: Op) -> None:
     require_element(op, op.result, op.operands[0].type.element)
 

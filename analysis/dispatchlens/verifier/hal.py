@@ -4,11 +4,13 @@ from typing import Final
 
 from dispatchlens.dialects import hal
 from dispatchlens.ir.core import Op
+from dispatchlens.ir.types import DYNAMIC, Type
 from dispatchlens.verifier.rules import (
     INDEX_ONLY,
     TENSOR,
     Constraint,
     constrain,
+    require,
     require_count,
     require_sizes,
     rule,
@@ -36,6 +38,15 @@ def _import(op: Op) -> None:
 @rule(hal.TENSOR_EXPORT, hal.TENSOR_ALIAS, hal.TENSOR_TRANSIENTS)
 def _export(op: Op) -> None:
     require_sizes(op.operands[:1], op.group("source_dims"))
+
+
+@rule(hal.TENSOR_IMPORT, hal.TENSOR_EXPORT)
+def _external_type(op: Op) -> None:
+    is_import = op.kind is hal.TENSOR_IMPORT
+    external = op.attrs.get("target_encoding" if is_import else "source_encoding")
+    inner = (op.results if is_import else op.operands)[0].type
+    is_alike = isinstance(external, Type) and external.shape.count(DYNAMIC) == inner.shape.count(DYNAMIC)
+    require(is_alike, "the types on both sides of `as` must have the same dynamic sizes", " as ")
 
 
 @rule(hal.BINDING_SUBSPAN)

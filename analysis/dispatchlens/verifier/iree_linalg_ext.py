@@ -5,7 +5,7 @@ from typing import Final
 
 from dispatchlens.dialects import iree_linalg_ext as ext
 from dispatchlens.ir.core import Op, Value
-from dispatchlens.ir.kind import OpKind
+from dispatchlens.ir.kind import OpKind, kinds_of
 from dispatchlens.ir.types import DYNAMIC, I1, I32, INDEX, Shape
 from dispatchlens.verifier.linalg import indexed_loops, require_map_ranks
 from dispatchlens.verifier.rules import (
@@ -15,7 +15,6 @@ from dispatchlens.verifier.rules import (
     constrain,
     invalid,
     invalid_value,
-    kinds_of,
     require,
     require_arguments,
     require_body,
@@ -176,11 +175,11 @@ def _require_indices(op: Op, given: list[Value], returned: list[Value]) -> None:
         require_element(op, returned[0], indices.type.element)
 
 
-@rule(ext.ATTENTION, ext.ONLINE_ATTENTION, ext.QUANTIZE_AFFINE, ext.DEQUANTIZE_AFFINE, ext.EXP_REDUCTION)
+@rule(ext.ATTENTION, ext.ONLINE_ATTENTION, ext.QUANTIZE_AFFINE, ext.DEQUANTIZE_AFFINE)
 def _mapped(op: Op) -> None:
     maps, operands = op.payload.maps, op.inputs + op.inits
     require(maps, "this op needs `indexing_maps`")
-    loop_count = op.payload.loop_count if op.kind is ext.EXP_REDUCTION else maps[0].dim_count
+    loop_count = maps[0].dim_count
     require_map_ranks(operands, maps, loop_count)
     require(
         all(-1 not in each.dims and not each.symbol_count for each in maps),
@@ -219,6 +218,7 @@ def _attention(op: Op) -> None:
 
 @rule(ext.QUANTIZE_AFFINE)
 def _quantize(op: Op) -> None:
+    require_kind(op, op.inits, INDICES)
     require("quant_min" in op.attrs and "quant_max" in op.attrs, "this op needs `quant_min` and `quant_max`")
     require(
         op.attrs.integer("quant_min") < op.attrs.integer("quant_max"),
@@ -231,7 +231,10 @@ def _quantize(op: Op) -> None:
 def _exp_reduction(op: Op) -> None:
     name = "exp_reduced_operands"
     require(
-        all(each.is_projected_permutation for each in op.payload.maps),
+        all(
+            len(each.used_dims) == sum([bool(result.used_dims) for result in each.results])
+            for each in op.payload.maps
+        ),
         "a map cannot repeat a loop",
         "indexing_maps",
     )
@@ -245,8 +248,7 @@ def _exp_reduction(op: Op) -> None:
         "this op's body cannot use `linalg.index`",
         "linalg.index",
     )
-    elements = [each.type.element for each in op.inputs + op.inits]
-    require_body(op, elements, elements[len(op.inputs) :])
+    require_count(len(op.payload.maps), len(op.inputs + op.inits), "indexing map(s)", "indexing_maps")
 
 
 @rule(ext.CUSTOM_OP)

@@ -2,10 +2,12 @@
 
 from dispatchlens.diagnostic import Fault
 from dispatchlens.dialects import linalg
+from dispatchlens.dialects.linalg.named import default_maps
 from dispatchlens.ir import affine
 from dispatchlens.ir.affine import AffineMap
 from dispatchlens.ir.core import Body, Op, Value
 from dispatchlens.ir.interning import memoized
+from dispatchlens.ir.kind import kinds_of
 from dispatchlens.ir.types import DYNAMIC, Shape, Type
 from dispatchlens.verifier.generic_form import check_parts
 from dispatchlens.verifier.rules import (
@@ -15,7 +17,7 @@ from dispatchlens.verifier.rules import (
     faults_from,
     invalid,
     is_memref,
-    kinds_of,
+    kinds_named,
     local_faults,
     require,
     require_body,
@@ -106,8 +108,7 @@ def _require_within(index: affine.Expr, lengths: list[int], position: int, dimen
 
 def indexed_loops(body: Body, index_op: str) -> list[int]:
     """The loops whose index the body asks for."""
-    ops = [op for top in body.ops for op in [top, *top.walk()]]
-    return [op.attrs.integer("dim") for op in ops if op.kind.name == index_op]
+    return [op.attrs.integer("dim") for op in body.region.walk() if op.kind.name == index_op]
 
 
 @memoized
@@ -141,6 +142,9 @@ def _contraction(op: Op) -> None:
         require_count(
             len(maps[2].results), len(layout.operands[2]), "results in the last map", "indexing_maps"
         )
+        for position, default in enumerate(default_maps(layout)):
+            message = f"indexing map {position} may use only the loops of {default}"
+            require(maps[position].used_dims <= default.used_dims, message, "indexing_maps")
     else:
         shared = maps[0].used_dims & maps[1].used_dims
         summed = op.payload.reduction_dims
@@ -194,7 +198,6 @@ def _packing(op: Op) -> None:
     plain, packed = op.operands[:2] if op.kind is linalg.PACK else (op.operands[1], op.operands[0])
     dims, tiles = op.attrs.integers("inner_dims_pos"), op.attrs.integers("static_inner_tiles")
     rank, order = plain.type.rank, op.attrs.integers("outer_dims_perm")
-    require_element(op, packed, plain.type.element)
     require(
         len(set(dims) & set(range(rank))) == len(dims),
         f"`inner_dims_pos` must list different dimensions below {rank}",
@@ -214,5 +217,15 @@ def _packing(op: Op) -> None:
                 f"tiles of {tile} do not divide {size}: give a `padding_value`", token="inner_tiles"
             )
     require_shape(op, packed, [outer[each] for each in order or range(rank)] + list(tiles))
+    require_shape(op, packed, packed.type.shape[:rank] + tiles, exactly=True)
     for value in padding:
         require_type(op, value, plain.type.element)
+
+
+@rule(*kinds_named("linalg", "winograd_filter_transform winograd_input_transform winograd_output_transform"))
+def _winograd(op: Op) -> None:
+    ranks = {"filter": (4, 4), "input": (4, 6), "output": (6, 4)}[op.kind.name.split("_")[1]]
+    for operand, rank in zip(op.operands, ranks, strict=True):
+        require_shape(op, operand, (DYNAMIC,) * rank)
+    require_element(op, op.operands[1], op.operands[0].type.element)
+    require_tied_results(op)

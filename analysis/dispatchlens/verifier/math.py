@@ -3,6 +3,7 @@
 from typing import Final
 
 from dispatchlens.dialects import math
+from dispatchlens.ir.kind import kinds_of
 from dispatchlens.verifier.arith import FLOATS, INTEGERS
 from dispatchlens.verifier.rules import constrain, kinds_named, kinds_of
 

@@ -3,6 +3,7 @@
 from typing import Final
 
 from dispatchlens.diagnostic import Diagnostic, Edit, Fix
+from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.kind import DIALECTS, all_kinds
 
 _CARRIED: Final = frozenset([
@@ -35,22 +36,24 @@ def with_suggestion(diagnostic: Diagnostic, start: int, end: int, suggestion: st
     return diagnostic._replace(message=f"{diagnostic.message}; did you mean `{suggestion}`?", fixes=(fix,))
 
 
-def unknown_op(written: str, start: int, end: int) -> Diagnostic:
-    """`start` and `end` enclose the name, without any quotes."""
+@memoized
+def _intended(written: str) -> str:
+    """The same op in another dialect, or else the nearest name in this one."""
     dialect, _, rest = written.partition(".")
     names = [kind.name for kind in all_kinds()] + sorted(_CARRIED)
     moved = [name for name in names if name.partition(".")[2] == (rest or written)]
+    if len(moved) == 1:
+        return moved[0]
+    if not rest:
+        return closest(written, ["return", "module"])
     nearest = closest(rest, [name.partition(".")[2] for name in names if name.startswith(f"{dialect}.")])
-    suggestion = (
-        moved[0]
-        if len(moved) == 1
-        else f"{dialect}.{nearest}"
-        if nearest
-        else closest(written, ["return", "module"])
-    )
-    problem = (
-        f"the {dialect} dialect has no op `{rest}`"
-        if rest
-        else f"`{written}` is not an op: an op's name starts with its dialect"
-    )
-    return with_suggestion(Diagnostic(start, end, "unknown-op", problem), start, end, suggestion)
+    return f"{dialect}.{nearest}" if nearest else ""
+
+
+def unknown_op(written: str, start: int, end: int) -> Diagnostic:
+    """`start` and `end` enclose the name, without any quotes."""
+    dialect, _, rest = written.partition(".")
+    problem = f"`{written}` is not an op: an op's name starts with its dialect"
+    if rest:
+        problem = f"the {dialect} dialect has no op `{rest}`"
+    return with_suggestion(Diagnostic(start, end, "unknown-op", problem), start, end, _intended(written))

@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 
 from dispatchlens.diagnostic import Fault, InvalidOpError
 from dispatchlens.ir.core import Op, Value
-from dispatchlens.ir.kind import _DEFINED, DIALECTS, OpKind, find_kind
+from dispatchlens.ir.kind import DIALECTS, OpKind, find_kind
 from dispatchlens.ir.types import DYNAMIC, UNKNOWN, Shape, Type
 
 Check = Callable[[Op], None]
@@ -66,11 +66,6 @@ def rule(*kinds: OpKind) -> Callable[[Check], Check]:
         return check
 
     return install
-
-
-def kinds_of(dialect: str) -> list[OpKind]:
-    """All kinds of a dialect that has been imported. Unlike `all_kinds`, this loads nothing."""
-    return [kind for kind in _DEFINED.values() if kind.dialect == dialect]
 
 
 def kinds_named(dialect: str, names: str) -> list[OpKind]:

@@ -17,6 +17,8 @@ from dispatchlens.verifier.findings import Findings
 from dispatchlens.verifier.names import closest, with_suggestion
 from dispatchlens.verifier.rules import suits_global, types_match, types_text
 
+_MOST_SUGGESTIONS: Final = 5  # Each one compares the name with every symbol.
+
 
 class SymbolTable:
     """The symbols of one op. `outer` is set if we do not know that op to be a symbol table."""
@@ -71,9 +73,6 @@ class SymbolTable:
             findings.diagnostics[-1] = with_suggestion(
                 findings.diagnostics[-1], start, end, closest(f"@{name}", known)
             )
-
-
-_MOST_SUGGESTIONS: Final = 5  # Each one compares the name with every symbol.
 
 
 def _declared(findings: Findings, symbol: Op) -> tuple[tuple[int, int], str]:

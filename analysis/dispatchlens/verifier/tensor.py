@@ -44,7 +44,7 @@ def _body(op: Op) -> None:
     require_body(op, [INDEX] * op.result.type.rank, [op.result.type.element])
 
 
-@rule(tensor.CAST, tensor.RESHAPE, tensor.EXPAND_SHAPE, tensor.COLLAPSE_SHAPE, tensor.PAD, tensor.GATHER)
+@rule(tensor.CAST, tensor.RESHAPE, tensor.EXPAND_SHAPE, tensor.COLLAPSE_SHAPE, tensor.GATHER)
 def _keeps_element(op: Op) -> None:
     require_element(op, op.result, op.operands[0].type.element)
 
@@ -193,6 +193,7 @@ def _pad(op: Op) -> None:
     low, high = op.attrs.integers("static_low"), op.attrs.integers("static_high")
     for name, listed in (("low", low), ("high", high)):
         require_count(len(listed), source.rank, f"`{name}` padding(s), one for each dimension", name)
+    require(all(each >= 0 or each == DYNAMIC for each in low + high), "padding cannot be negative", "-")
     padded = [_total(list(sizes)) for sizes in zip(low, source.shape, high, strict=True)]
     require_shape(op, op.result, (DYNAMIC,) * source.rank)
     for position, size in enumerate(padded):
