@@ -10,6 +10,7 @@ _OP_NAME: Final = re.compile(r'(?:%[^=]*=\s*)?("?[\w$.]+"?)')
 _VALUE_NAME: Final = re.compile(r"%[\w$.\-]+(?:#\d+)?", re.ASCII)
 
 Span = tuple[int, int]
+Related = tuple[Span, str]
 
 
 class Findings:
@@ -44,7 +45,7 @@ class Findings:
         span: Span,
         code: str,
         message: str,
-        related: tuple[Span, str] | None = None,
+        related: Related | None = None,
         severity: str = ERROR,
     ) -> None:
         if severity == ERROR:

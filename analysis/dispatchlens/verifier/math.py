@@ -5,7 +5,7 @@ from typing import Final
 from dispatchlens.dialects import math
 from dispatchlens.ir.kind import kinds_of
 from dispatchlens.verifier.arith import FLOATS, INTEGERS
-from dispatchlens.verifier.rules import constrain, kinds_named, kinds_of
+from dispatchlens.verifier.rules import constrain, kinds_named
 
 _ON_INTEGERS: Final = kinds_named("math", "absi ctlz ctpop cttz ipowi")
 _TESTS: Final = kinds_named("math", "isfinite isinf isnan isnormal")

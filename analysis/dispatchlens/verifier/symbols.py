@@ -13,7 +13,7 @@ from dispatchlens.ir.kind import OPAQUE
 from dispatchlens.ir.symbols import children, symbol_name, symbols_of
 from dispatchlens.ir.types import UNKNOWN, Type
 from dispatchlens.verifier.blocks import check_passed
-from dispatchlens.verifier.findings import Findings
+from dispatchlens.verifier.findings import Findings, Related
 from dispatchlens.verifier.names import closest, with_suggestion
 from dispatchlens.verifier.rules import suits_global, types_match, types_text
 
@@ -75,7 +75,7 @@ class SymbolTable:
             )
 
 
-def _declared(findings: Findings, symbol: Op) -> tuple[tuple[int, int], str]:
+def _declared(findings: Findings, symbol: Op) -> Related:
     return findings.definition(symbol), f"`@{symbol_name(symbol)}` is declared here"
 
 

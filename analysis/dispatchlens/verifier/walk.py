@@ -4,7 +4,8 @@ from typing import Final
 
 from dispatchlens.ir.core import Block, Op
 from dispatchlens.ir.kind import OPAQUE, SYMBOL_TABLE, TERMINATOR
-from dispatchlens.verifier.blocks import check_dominance, check_end
+from dispatchlens.verifier.blocks import check_end
+from dispatchlens.verifier.dominance import check_dominance
 from dispatchlens.verifier.findings import Findings
 from dispatchlens.verifier.symbols import SYMBOL_RULES, SymbolTable
 
