@@ -21,6 +21,7 @@ from dispatchlens.passes.support.facts import MOST_OPERANDS, facts, is_bit_exten
 from dispatchlens.passes.support.fusion import can_fuse, fuse
 from dispatchlens.passes.support.operands import PRUNING
 
+_LONG_BODY: Final = 64
 _AGGRESSIVE: Final = ("--iree-dispatch-creation-enable-aggressive-fusion", "--iree-opt-level=O3")
 FUSED: Final = Reason(
     MOVED, "{producer} is elementwise and {consumer} is its only user, so they became one loop nest"
@@ -108,6 +109,12 @@ class _Fuser:
             FUSED if self.multi_reduction or len(consumer.payload.reduction_dims) == 1 else SEVERAL_REDUCTIONS
         )
 
+    def _grow_producer_first(self, builder: Builder, producer: Op, consumer: Op) -> bool:
+        """Adding a long chain to one body op by op would take quadratic time, so merge its parts pairwise."""
+        size = len(consumer.payload.body.ops)
+        is_lopsided = size > _LONG_BODY and len(producer.payload.body.ops) < size and producer.use_count == 1
+        return is_lopsided and self.fuse_producer(builder, producer)
+
     def fuse_producer(self, builder: Builder, op: Op) -> bool:
         for position in range(op.payload.input_count):
             if not can_fuse(op, position):
@@ -118,7 +125,8 @@ class _Fuser:
             reason = self.judge(value.op, op, position)
             builder.record(value.op, op, reason, other_user(value, op) if reason is SEVERAL_USES else ())
             if reason.outcome != REFUSED:
-                fuse(builder, op, position, False)
+                if not self._grow_producer_first(builder, value.op, op):
+                    fuse(builder, op, position, False)
                 return True
         return False
 
