@@ -191,6 +191,8 @@ class Server(LanguageServer):
                 self.guarded(listener, view)
 
     def close(self) -> None:
+        for view in self.views.values():
+            view.is_outdated = True  # This ends any compiler that is working for it.
         for listener in self.on_exit:
             with suppress(Exception):
                 listener()

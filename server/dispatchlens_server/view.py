@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import Final, TypeVar
 
 from lsprotocol import types
 
-from dispatchlens.diagnostic import Edit
+from dispatchlens.diagnostic import Diagnostic, Edit
 from dispatchlens.dispatch.plan import Plan
 from dispatchlens.document.analysis import Checkpoint
 from dispatchlens.document.snapshot import Part, Snapshot
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 _SECTION_BYTES: Final = 1 << 20
 _FEWEST_SECTIONS: Final = 4
+_TYPING_SECONDS: Final = 0.25  # The compiler is not started for each key.
 
 
 class OutdatedError(Exception):
@@ -37,7 +39,10 @@ class View:
         # The parts to analyse unasked: all of them, but of a dump only those that were looked at last.
         self.parts_in_use = [part for part in snapshot.parts if not snapshot.is_dump or part.latest_analysis]
         self.shows_hints = asyncio.Event()  # Set at the first request for them, and kept through edits.
+        # Found on request. They are shown until the next edit, once `on_look` has been called.
+        self.findings: list[tuple[Part, Diagnostic]] = []
         self._worker = worker
+        self._lowerings: dict[Part, asyncio.Task[None]] = {}
 
     def offset(self, position: types.Position) -> int:
         """In the whole file."""
@@ -85,10 +90,24 @@ class View:
         ]
 
     async def plan(self, part: Part, flags: Sequence[str] = ()) -> Plan:
-        return part.ready_plan(flags) or await self.work(lambda checkpoint: part.plan(flags, checkpoint))
+        if plan := part.ready_plan(flags):
+            return plan
+        if part.is_frontend:
+            if part not in self._lowerings:
+                self._lowerings[part] = asyncio.create_task(self._lower(part))
+            await asyncio.shield(self._lowerings[part])
+        return await self.work(lambda checkpoint: part.plan(flags, checkpoint))
 
-    async def work(self, compute: Callable[[Checkpoint], T]) -> T:
-        """Run analysis off the protocol loop. Its checkpoint stops it on an edit or a cancellation."""
+    async def _lower(self, part: Part) -> None:
+        await asyncio.sleep(_TYPING_SECONDS)
+        with suppress(OutdatedError):
+            await self.work(lambda checkpoint: part.lowering((), checkpoint), aside=True)
+
+    async def work(self, compute: Callable[[Checkpoint], T], aside: bool = False) -> T:
+        """Run analysis off the protocol loop. Its checkpoint stops it on an edit or a cancellation.
+
+        Work that waits for another program goes `aside`, so that it holds up no other analysis.
+        """
         is_cancelled = False
 
         def checkpoint() -> None:
@@ -101,7 +120,7 @@ class View:
             return compute(checkpoint)
 
         try:
-            result = await self._worker.run(job)
+            result = await (self._worker.run_aside if aside else self._worker.run)(job)
         except asyncio.CancelledError:
             is_cancelled = True
             raise

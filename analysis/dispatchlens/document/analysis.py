@@ -13,6 +13,7 @@ from dispatchlens.syntax.reader import Reading
 from dispatchlens.syntax.source import Source
 
 if TYPE_CHECKING:
+    from dispatchlens.compiler.lowering import Lowering
     from dispatchlens.dispatch.plan import Plan
     from dispatchlens.document.flags import Choice
 
@@ -55,13 +56,16 @@ class Analysis:
         reading.diagnostics = [Diagnostic(0, 0, code, self.refusal)]
         return reading
 
-    def plan(self, choice: Choice, usual: Choice, checkpoint: Checkpoint) -> Plan:
+    def plan(self, choice: Choice, usual: Choice, checkpoint: Checkpoint, lowering: Lowering | None) -> Plan:
         """The plan for the `usual` choice is always kept. The others only answer "what if"."""
         from dispatchlens.passes.pipeline import make_plan  # `check` may never need the passes.
 
         plan = self.plans.get(choice)
         if plan is None:
-            plan = make_plan(self.reading, choice.options, checkpoint)
+            if lowering is None:
+                plan = make_plan(self.reading, choice.options, checkpoint)
+            else:
+                plan = lowering.plan(choice, checkpoint)
             doubts = [*choice.ignored, *[_EXCERPT] * self.is_excerpt, *plan.approximate]
             plan.approximate = [self.refusal] if self.refusal else doubts
             for old in [each for each in list(self.plans) if each != usual][:-_OTHER_PLANS_KEPT]:

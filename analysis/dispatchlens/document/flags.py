@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Final, NamedTuple
 
+from dispatchlens.compiler.choice import INPUT_FLAGS, Compiler
 from dispatchlens.diagnostic import WARNING, Diagnostic
 from dispatchlens.options import FlagError, Options, flags_in_comment, parse_flags
 
@@ -15,12 +16,18 @@ _HEAD: Final = 1 << 16  # The comment is at the top, so we need not search a who
 class Choice(NamedTuple):
     options: Options
     ignored: tuple[str, ...]  # Why a source was left out. The plan is then not what the user meant.
+    compiler: Compiler  # These two matter only to a frontend's dialect.
+    input_flags: tuple[str, ...]
 
 
-def choose(data: bytes, defaults: tuple[str, ...], flags: tuple[str, ...]) -> Choice:
+def choose(data: bytes, defaults: tuple[str, ...], flags: tuple[str, ...], compiler: Compiler) -> Choice:
     """Later flags win: `defaults`, the comment at the top of `data`, then `flags`."""
     comment, fault = _comment(data)
-    return _combine(defaults, comment, flags, fault)
+    return _combine(defaults, comment, flags, fault, compiler)
+
+
+def flags_in_force(data: bytes, defaults: tuple[str, ...], flags: tuple[str, ...]) -> list[str]:
+    return [*defaults, *_comment(data)[0], *flags]
 
 
 def can_be_value(word: str) -> bool:
@@ -53,7 +60,11 @@ def _comment(data: bytes) -> tuple[tuple[str, ...], str]:
 
 @lru_cache(maxsize=64)
 def _combine(
-    defaults: tuple[str, ...], comment: tuple[str, ...], flags: tuple[str, ...], fault: str
+    defaults: tuple[str, ...],
+    comment: tuple[str, ...],
+    flags: tuple[str, ...],
+    fault: str,
+    compiler: Compiler,
 ) -> Choice:
     ignored = [fault] if fault else []
     try:
@@ -61,4 +72,6 @@ def _combine(
     except FlagError as error:
         defaults = ()
         ignored.append(f"the setting `dispatchlens.compilerFlags` is ignored: {error}")
-    return Choice(parse_flags([*defaults, *comment, *flags]), tuple(ignored))
+    words = [*defaults, *comment, *flags]
+    input_flags = tuple([word for word in words if word.startswith(INPUT_FLAGS)])
+    return Choice(parse_flags(words), tuple(ignored), compiler, input_flags)

@@ -5,6 +5,7 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from io import BufferedIOBase, BytesIO
 from typing import Final
 
+from dispatchlens.compiler.choice import Compiler
 from dispatchlens.document.limits import LONGEST_FILE, too_long
 from dispatchlens.document.skipping import skip_weights
 from dispatchlens.document.text import Text
@@ -20,8 +21,11 @@ class BytecodeError(LoadError):
     pass
 
 
-def load_text(path: str) -> Text:
-    """`-` is standard input. The file stays open for as long as its weights are referred to."""
+def load_text(path: str, compiler: Compiler | None = None) -> Text:
+    """`-` is standard input. The file stays open for as long as its weights are referred to.
+
+    With a `compiler`, bytecode is read as the text that it prints.
+    """
     try:
         file = open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
         text = None
@@ -31,8 +35,22 @@ def load_text(path: str) -> Text:
         finally:
             if text is None or not text.skips:
                 file.close()
+    except BytecodeError:
+        if compiler is None or path == "-":
+            raise
+        return _read_bytecode(path, compiler)
     except OSError as error:
         raise LoadError((error.strerror or str(error)).lower()) from None
+
+
+def _read_bytecode(path: str, compiler: Compiler) -> Text:
+    from dispatchlens.compiler.compiling import bytecode_as_text
+    from dispatchlens.compiler.tools import ToolError
+
+    try:
+        return _read(BytesIO(bytecode_as_text(path, compiler)))
+    except ToolError as error:
+        raise LoadError(f"this is MLIR bytecode, and {error}") from None
 
 
 def _read(file: BufferedIOBase) -> Text:

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Final, NamedTuple, TypeVar
 
+from dispatchlens.compiler.choice import Compiler, has_frontend_ops
 from dispatchlens.diagnostic import WARNING, Diagnostic
 from dispatchlens.document.analysis import Analysis, Checkpoint
 from dispatchlens.document.expectations import without_expected
@@ -16,6 +17,7 @@ from dispatchlens.syntax.reader import Reading
 from dispatchlens.syntax.source import Source
 
 if TYPE_CHECKING:
+    from dispatchlens.compiler.lowering import Lowering
     from dispatchlens.dispatch.plan import Plan
     from dispatchlens.document.flags import Choice
 
@@ -35,6 +37,7 @@ class Settings(NamedTuple):
     defaults: tuple[str, ...] = ()  # The editor's setting.
     flags: tuple[str, ...] = ()  # The command line.
     severities: Mapping[str, str] = {}  # Of lints.
+    compiler: Compiler = Compiler()
 
 
 NO_SETTINGS: Final = Settings()
@@ -103,10 +106,38 @@ class Part:
         """The user's options, overridden by `flags`. Raises FlagError only if `flags` is at fault."""
         from dispatchlens.document.flags import choose
 
-        return choose(self.text.data, self.settings.defaults, (*self.settings.flags, *flags))
+        settings = self.settings
+        return choose(self.text.data, settings.defaults, (*settings.flags, *flags), settings.compiler)
+
+    @property
+    def flags(self) -> list[str]:
+        """The user's flags from all sources. Later ones win."""
+        from dispatchlens.document.flags import flags_in_force
+
+        return flags_in_force(self.text.data, self.settings.defaults, self.settings.flags)
+
+    @property
+    def is_frontend(self) -> bool:
+        """Whether it takes the compiler to turn this into ops that we plan."""
+        return self.cached(_is_frontend)
+
+    def lowering(self, flags: Sequence[str] = (), checkpoint: Checkpoint = never_cancel) -> Lowering | None:
+        """None unless this is in a frontend's dialect. The first call waits for the compiler."""
+        if not self.is_frontend:
+            return None
+        from dispatchlens.compiler.lowering import lowering_of
+
+        return lowering_of(self, self.choice(flags), checkpoint)
+
+    @property
+    def program(self) -> Part | Lowering:
+        """What has the `reading` and the `resources` that plans and runs start from."""
+        return self.lowering() or self
 
     def plan(self, flags: Sequence[str] = (), checkpoint: Checkpoint = never_cancel) -> Plan:
-        return self.analysis.plan(self.choice(flags), self.choice(), checkpoint)
+        return self.analysis.plan(
+            self.choice(flags), self.choice(), checkpoint, self.lowering(flags, checkpoint)
+        )
 
     def ready_plan(self, flags: Sequence[str] = ()) -> Plan | None:
         return self.analysis.plans.get(self.choice(flags))
@@ -124,7 +155,12 @@ class Part:
         """Those that need no passes, and with `plan` the others too. In the order of the text."""
         known = self._diagnostics.get(plan)
         if known is None:
-            known = self._diagnostics[plan] = sorted(self.errors() + self._flag_faults() + self._lints(plan))
+            # Where we find errors ourselves, the compiler's would repeat them.
+            lowering = self.lowering() if plan else None
+            errors = self.errors() or (
+                without_expected(self.source, lowering.diagnostics) if lowering else []
+            )
+            known = self._diagnostics[plan] = sorted(errors + self._flag_faults() + self._lints(plan))
         return known
 
     def _lints(self, plan: Plan | None) -> list[Diagnostic]:
@@ -141,6 +177,10 @@ class Part:
         from dispatchlens.document.flags import comment_diagnostics
 
         return comment_diagnostics(self.source.data) if self.start == 0 else []
+
+
+def _is_frontend(part: Part) -> bool:
+    return not part.analysis.is_excerpt and has_frontend_ops(part.reading.module)
 
 
 def _needs_context(error: Diagnostic, top_op_starts: set[int]) -> bool:

@@ -9,7 +9,14 @@ from dispatchlens.document.text import decode
 from dispatchlens.lints.run import needs_plan
 from dispatchlens.lints.settings import SettingError, parse_severities
 from dispatchlens_server.commands.batch import Report, collect_if_due, expand_folders, report_files
-from dispatchlens_server.commands.common import FINDINGS, UsageError, add_json, json_line, printable
+from dispatchlens_server.commands.common import (
+    FINDINGS,
+    UsageError,
+    add_compiler,
+    add_json,
+    json_line,
+    printable,
+)
 
 _SHOWN_AROUND: Final = 60  # Characters of a long line, on each side of the caret.
 
@@ -17,6 +24,7 @@ _SHOWN_AROUND: Final = 60  # Characters of a long line, on each side of the care
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
     add_json(parser)
+    add_compiler(parser)
     parser.add_argument(
         "--lint",
         action="append",
@@ -39,7 +47,7 @@ def report(path: str, snapshot: Snapshot, arguments: Namespace) -> Report:
     planned = set(snapshot.main_parts)
     for part in snapshot.parts:
         # Slow copies and their like are not worth the passes' time in a broken module, or all over a dump.
-        is_planned = needs_plan(part) and not part.errors() and part in planned
+        is_planned = (needs_plan(part) or part.is_frontend) and not part.errors() and part in planned
         found += [(part, each) for each in part.diagnostics(part.plan() if is_planned else None)]
         part.forget()
         collect_if_due()

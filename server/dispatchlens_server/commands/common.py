@@ -108,6 +108,15 @@ def add_files(parser: ArgumentParser) -> None:
     add_json(parser)
 
 
+def add_compiler(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--compiler",
+        dest="compiler_path",
+        metavar="PATH",
+        help="the iree-compile to use, where one is needed",
+    )
+
+
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--json", action="store_true", help="print one JSON object per file, each on one line"
@@ -116,11 +125,15 @@ def add_json(parser: ArgumentParser) -> None:
 
 def load(path: str, arguments: Namespace) -> Snapshot:
     """The file, under the command line's flags."""
+    from dispatchlens.compiler.choice import Compiler
     from dispatchlens.document.loading import LoadError, load_text
     from dispatchlens.document.snapshot import Settings, Snapshot
 
+    compiler = Compiler(getattr(arguments, "compiler_path", None) or "")
     try:
-        return Snapshot(load_text(path), Settings((), arguments.flags, arguments.severities))
+        return Snapshot(
+            load_text(path, compiler), Settings((), arguments.flags, arguments.severities, compiler)
+        )
     except LoadError as error:
         raise UsageError(f"{path}: {error}") from None
 

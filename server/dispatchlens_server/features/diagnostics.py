@@ -61,7 +61,7 @@ async def _publish_twice(server: Server, view: View) -> None:
 
 def _known(view: View) -> list[tuple[Part, Diagnostic]]:
     parts = sorted(view.parts_in_use, key=lambda part: part.start)
-    return [(part, each) for part in parts for each in part.diagnostics(part.ready_plan())]
+    return [(part, each) for part in parts for each in part.diagnostics(part.ready_plan())] + view.findings
 
 
 def _publish(server: Server, view: View, found: list[tuple[Part, Diagnostic]]) -> None:

@@ -5,6 +5,7 @@ from typing import Final
 
 from lsprotocol import types
 
+from dispatchlens.compiler.choice import Compiler
 from dispatchlens.document.flags import flags_among
 from dispatchlens.document.snapshot import Settings, Snapshot
 from dispatchlens.lints.settings import SettingError, parse_severities
@@ -51,7 +52,9 @@ def _apply(server: Server, section: object) -> None:
     if not isinstance(section, dict) or section == server.settings:
         return
     server.settings = section
-    server.analysis_settings = Settings((*server.flags, *_compiler_flags(server)), (), _severities(server))
+    server.analysis_settings = Settings(
+        (*server.flags, *_compiler_flags(server)), (), _severities(server), _compiler(server)
+    )
     for listener in server.on_settings:
         server.guarded(listener)
     for view in list(server.views.values()):
@@ -60,6 +63,14 @@ def _apply(server: Server, section: object) -> None:
         )
     if server.views:
         server.refresh()
+
+
+def _compiler(server: Server) -> Compiler:
+    path, seconds = server.settings.get("compilerPath"), server.settings.get("compilerTimeLimit")
+    compiler = Compiler(path if isinstance(path, str) else "")
+    return (
+        compiler._replace(seconds=seconds) if isinstance(seconds, int | float) and seconds > 0 else compiler
+    )
 
 
 def _severities(server: Server) -> dict[str, str]:
