@@ -113,6 +113,9 @@ class _Fuser:
         """Adding a long chain to one body op by op would take quadratic time, so merge its parts pairwise."""
         size = len(consumer.payload.body.ops)
         is_lopsided = size > _LONG_BODY and len(producer.payload.body.ops) < size and producer.use_count == 1
+        if is_lopsided:
+            builder.at(producer)
+            detach_unread_inits(builder, producer)
         return is_lopsided and self.fuse_producer(builder, producer)
 
     def fuse_producer(self, builder: Builder, op: Op) -> bool:
