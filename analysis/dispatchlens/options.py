@@ -30,6 +30,25 @@ class Options(NamedTuple):
     aggressive_fusion: bool = False
     fuse_pad_with_consumers: bool = False
     fuse_pad_with_producers: bool = False
+    handle_pads_natively: bool = False
+    fuse_horizontally: bool = False
+    split_reductions: bool = False
+    low_parallelism: bool = False
+    matmul_parts: int = 1
+    argmax_threshold: int = 1 << 17
+    argmax_part_length: int = 128
+    topk_parts: tuple[int, ...] = ()
+    data_tiling: bool = False
+    suggested_data_tiling: bool = False
+    multi_use_encodings: bool = False
+    integer_quantization: bool = True
+    demote_f64: bool = True
+    demote_f32: bool = False
+    demote_i64: bool = False
+    promote_f16: bool = False
+    promote_bf16: bool = False
+    demoted_contractions: str = "none"
+    demoted_type: str = "f16"
     policy: str = "iree"
     unmodelled: tuple[str, ...] = ()  # Flags that may change dispatches in ways that we do not follow.
 
@@ -54,56 +73,141 @@ _FIELDS: Final = {
     "--iree-dispatch-creation-enable-aggressive-fusion": "aggressive_fusion",
     "--iree-dispatch-creation-enable-fuse-padding-into-linalg-consumer-ops": "fuse_pad_with_consumers",
     "--iree-dispatch-creation-enable-fuse-padding-into-linalg-producer-ops": "fuse_pad_with_producers",
+    "--iree-flow-enable-pad-handling": "handle_pads_natively",
+    "--iree-dispatch-creation-enable-fuse-horizontal-contractions": "fuse_horizontally",
+    "--iree-dispatch-creation-enable-split-reduction": "split_reductions",
+    "--iree-dispatch-creation-split-reduction-low-parallelism": "low_parallelism",
+    "--iree-dispatch-creation-split-matmul-reduction": "matmul_parts",
+    "--iree-dispatch-creation-split-argmax-threshold": "argmax_threshold",
+    "--iree-dispatch-creation-split-argmax-tile-size": "argmax_part_length",
+    "--iree-dispatch-creation-topk-split-reduction": "topk_parts",
+    "--iree-dispatch-creation-data-tiling": "data_tiling",
+    "--iree-opt-data-tiling": "suggested_data_tiling",
+    "--iree-dispatch-creation-experimental-multi-use-encoding-fusion": "multi_use_encodings",
+    "--iree-global-opt-enable-qdq-to-integer-math": "integer_quantization",
+    "--iree-input-demote-f64-to-f32": "demote_f64",
+    "--iree-input-demote-f32-to-f16": "demote_f32",
+    "--iree-input-demote-i64-to-i32": "demote_i64",
+    "--iree-input-promote-f16-to-f32": "promote_f16",
+    "--iree-input-promote-bf16-to-f32": "promote_bf16",
+    "--iree-global-opt-demote-contraction-inputs-operations": "demoted_contractions",
+    "--iree-global-opt-demote-contraction-inputs-type": "demoted_type",
+    "--policy": "policy",
 }
+_CHOICES: Final = {
+    "demoted_contractions": ("none", "all", "conv", "matmul"),
+    "demoted_type": ("f16", "bf16"),
+    "policy": ("iree", "anchor"),
+}
+_LEVEL: Final = "--iree-opt-level"
 _GLOBAL_LEVEL: Final = "--iree-global-optimization-opt-level"
 _DISPATCH_LEVEL: Final = "--iree-dispatch-creation-opt-level"
 # The level at which each switch comes on, and the per-phase flag that can set that level.
 _LEVELS: Final = {
     "strip_assertions": (_GLOBAL_LEVEL, "O1"),
     "outer_dim_concat": (_GLOBAL_LEVEL, "O1"),
+    "generalize_matmul": (_GLOBAL_LEVEL, "O2"),
     "aggressive_transposes": (_GLOBAL_LEVEL, "O3"),
-    "generalize_matmul": (_GLOBAL_LEVEL, "O3"),
     "aggressive_fusion": (_DISPATCH_LEVEL, "O2"),
 }
-_MAY_SHAPE_DISPATCHES: Final = re.compile(r"--iree-(opt|global-opt|dispatch-creation|preprocessing|input)-")
-_FLAG_COMMENT: Final = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\s*//(?!\s*iree-compile:)[^\r\n]*)*\s*//\s*iree-compile:([^\r\n]*)"
+
+# Flags that can change dispatches in ways that we do not follow, with the values at which they do not.
+_OFF: Final = ("false", "0")
+_UNMODELLED: Final[dict[str, tuple[str, ...]]] = {
+    "--iree-dispatch-creation-block-matmul-producer-fusion": _OFF,
+    "--iree-dispatch-creation-experimental-set-data-tiling-ops": ("matmul,scaled_matmul",),
+    "--iree-dispatch-creation-propagate-collapse-across-expands": _OFF,
+    "--iree-dispatch-creation-set-encoding-strategy": ("generic",),
+    "--iree-execution-model": ("async-internal", "async-external"),
+    "--iree-flow-break-dispatch": (),
+    "--iree-flow-experimental-replicate-globals-per-affinity": _OFF,
+    "--iree-flow-export-benchmark-funcs": _OFF,
+    "--iree-flow-inline-constants-max-byte-length": ("256",),
+    "--iree-global-opt-data-tiling": _OFF,
+    "--iree-global-opt-enable-quantized-matmul-reassociation": _OFF,
+    "--iree-global-opt-enable-sub-byte-quantized-storage": _OFF,
+    "--iree-global-opt-use-im2col-for-convs": _OFF,
+    "--iree-load-plugin": (),
+    "--iree-native-bindings-support": ("true", "1"),
+    "--iree-opt-experimental-early-data-tiling": _OFF,
+    "--iree-opt-numeric-precision-reduction": _OFF,
+    "--iree-parameter-export": (),
+    "--iree-parameter-import": (),
+    "--iree-plugin": (),
+    "--iree-tflite-bindings-support": _OFF,
+}
+# Any other flag of these families is unmodelled too, or from another version of IREE, unless it is harmless.
+_SHAPING: Final = tuple(
+    [
+        f"--iree-{family}-"
+        for family in ("opt", "global-opt", "dispatch-creation", "preprocessing", "input", "flow")
+    ]
+)
+_HARMLESS: Final = (
+    "--iree-flow-dump-dispatch-graph",
+    "--iree-flow-trace-dispatch",
+    "--iree-flow-zero-fill-empty-tensors",
+    "--iree-global-opt-enable-early-materialization",
+    "--iree-global-opt-enable-warn-on-uninitialized-values",
+    "--iree-global-opt-set-encoding-strategy",
+    "--iree-input-type",
+    "--iree-opt-splat-parameters",
+)
+_FLAG_COMMENT: Final = (
+    rb"(?:\xef\xbb\xbf)?(?:\s*+//(?!\s*+iree-compile:)[^\r\n]*+)*+\s*+//\s*+iree-compile:([^\r\n]*)"
 )
 
 
-def _value(flag: str, text: str | None, default: object) -> object:
-    if isinstance(default, bool) and (text is None or text.lower() in ("true", "1", "false", "0")):
-        return text is None or text.lower() in ("true", "1")
-    if not isinstance(default, bool) and text is not None and text.lstrip("-").isdecimal():
-        return int(text)
-    raise FlagError(f"{flag} takes {'true or false' if isinstance(default, bool) else 'a whole number'}")
+def _chosen(flag: str, text: str | None, choices: tuple[str, ...]) -> str:
+    if text is None or text not in choices:
+        raise FlagError(f"{flag} takes {', '.join(choices[:-1])} or {choices[-1]}")
+    return text
+
+
+def read_value(flag: str, text: str | None, default: object) -> object:
+    """A switch, a number or a list of numbers, whichever `default` is. `text` is what follows `=`."""
+    if isinstance(default, bool):
+        if text and text.lower() not in ("true", "1", *_OFF):
+            raise FlagError(f"{flag} takes true or false")
+        return not text or text.lower() not in _OFF
+    is_list = isinstance(default, tuple)
+    words = (text or "").split("," if is_list else None) or [""]
+    if not all(re.fullmatch(r"-?[0-9]{1,18}", word) for word in words):
+        raise FlagError(
+            f"{flag} takes {'whole numbers, with commas between' if is_list else 'a whole number'}"
+        )
+    return tuple([int(word) for word in words]) if is_list else int(words[0])
+
+
+def _is_unmodelled(flag: str, text: str | None) -> bool:
+    if flag in _UNMODELLED:
+        return ("true" if text is None else text.lower()) not in _UNMODELLED[flag]
+    return flag.startswith(_SHAPING) and not flag.startswith(_HARMLESS)
 
 
 def parse_flags(flags: list[str]) -> Options:
-    """Read flags as `iree-compile` would. Words that cannot change dispatches are ignored."""
+    """Read flags, each one word, as `iree-compile` would. Those that cannot change dispatches are ignored."""
     given: dict[str, object] = {}
     levels: dict[str, str] = {}
-    unmodelled = []
+    unmodelled: dict[str, str] = {}
     for word in flags:
-        flag, has_value, text = ("--" + word.lstrip("-")).partition("=")
-        if flag in ("--iree-opt-level", _GLOBAL_LEVEL, _DISPATCH_LEVEL):
-            if text not in ("O0", "O1", "O2", "O3"):
-                raise FlagError(f"{flag} takes O0, O1, O2 or O3")
-            levels[flag] = text
-        elif flag in _FIELDS:
-            given[_FIELDS[flag]] = _value(
-                flag, text if has_value else None, Options._field_defaults[_FIELDS[flag]]
-            )
-        elif _MAY_SHAPE_DISPATCHES.match(flag):
-            unmodelled.append(word)
-    overall = levels.get("--iree-opt-level", "O0")
+        flag, has_value, written = ("--" + word.lstrip("-")).partition("=")
+        field, text = _FIELDS.get(flag, ""), written if has_value else None
+        if flag in (_LEVEL, _GLOBAL_LEVEL, _DISPATCH_LEVEL):
+            levels[flag] = _chosen(flag, text, ("O0", "O1", "O2", "O3"))
+        elif field in _CHOICES:
+            given[field] = _chosen(flag, text, _CHOICES[field])
+        elif field:
+            given[field] = read_value(flag, text, Options._field_defaults[field])
+        else:
+            unmodelled[flag] = word if _is_unmodelled(flag, text) else ""
+    overall = levels.get(_LEVEL, "O0")
     implied = {field: levels.get(phase, overall) >= level for field, (phase, level) in _LEVELS.items()}
-    return Options._make(
-        (Options._field_defaults | implied | given | {"unmodelled": tuple(unmodelled)}).values()
-    )
+    given["unmodelled"] = tuple([word for word in unmodelled.values() if word])
+    return Options._make((Options._field_defaults | implied | given).values())
 
 
 def flags_in_comment(data: bytes) -> list[str]:
     """The flags of a `// iree-compile: FLAGS` comment among those that open the file."""
-    found = _FLAG_COMMENT.match(data)
+    found = re.match(_FLAG_COMMENT, data)
     return found[1].decode("utf-8", "replace").split() if found else []

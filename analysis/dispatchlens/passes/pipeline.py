@@ -1,207 +1,201 @@
-"""IREE 3.14's pipeline from its input to named dispatches, as one list of the steps that shape them."""
+"""IREE 3.14's pipeline from its input to named dispatches, as lists of the steps that shape them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Final
 
 from dispatchlens.dispatch.plan import Plan
+from dispatchlens.ir.rewriter import never_cancel
 from dispatchlens.options import Options
-from dispatchlens.passes.canonical.cleanup import canonicalize, clean_up
-from dispatchlens.passes.dispatch_creation.barriers import (
-    fold_reshapes_into_barriers,
-    insert_barriers,
-    remove_barriers,
-)
-from dispatchlens.passes.dispatch_creation.bubble_up_expands import bubble_up_expands
-from dispatchlens.passes.dispatch_creation.clone_producers import clone_producers
-from dispatchlens.passes.dispatch_creation.collapse_dimensions import collapse_dimensions
-from dispatchlens.passes.dispatch_creation.elementwise_fusion import fuse_elementwise_ops
-from dispatchlens.passes.dispatch_creation.fold_unit_dims import fold_unit_dims, fold_unit_dims_of_globals
-from dispatchlens.passes.dispatch_creation.form_regions import form_dispatch_regions
-from dispatchlens.passes.dispatch_creation.fusion_preprocessing import preprocess_for_fusion
-from dispatchlens.passes.dispatch_creation.hoist_uniform_scalars import hoist_uniform_scalars
-from dispatchlens.passes.dispatch_creation.iree_policy import IreePolicy
-from dispatchlens.passes.dispatch_creation.multi_use_fusion import fuse_multi_use_producers
-from dispatchlens.passes.dispatch_creation.pad_to_insert_slice import convert_pads
-from dispatchlens.passes.dispatch_creation.scalar_dispatches import form_scalar_dispatches
-from dispatchlens.passes.dispatch_creation.sink_reshapes import sink_reshapes
-from dispatchlens.passes.dispatch_creation.tensor_to_flow import convert_tensor_to_flow
-from dispatchlens.passes.dispatch_creation.transpose_generic_ops import transpose_generic_ops
+from dispatchlens.passes.catalog import PASSES, Pass
+from dispatchlens.passes.census import LARGE_SIZE, ZERO_SIZE, take_census, unmodelled_parts
 from dispatchlens.passes.flow.outlining import outline_dispatches
-from dispatchlens.passes.global_optimization.broadcast_into_matmul import fold_broadcasts_into_contractions
-from dispatchlens.passes.global_optimization.constant_evaluation import evaluate_initializers
-from dispatchlens.passes.global_optimization.decompose_concat import decompose_concat
-from dispatchlens.passes.global_optimization.detach_elementwise import detach_elementwise
-from dispatchlens.passes.global_optimization.elementwise_to_linalg import convert_elementwise_to_linalg
-from dispatchlens.passes.global_optimization.generalize import generalize_named_ops
-from dispatchlens.passes.global_optimization.globals import fold_globals
-from dispatchlens.passes.global_optimization.hoisting import hoist_into_globals
-from dispatchlens.passes.global_optimization.propagate_transposes import propagate_transposes
-from dispatchlens.passes.global_optimization.raise_special_ops import raise_special_ops
-from dispatchlens.passes.global_optimization.strided_contraction import convert_strided_contractions
-from dispatchlens.passes.global_optimization.strip_assertions import strip_assertions
 from dispatchlens.passes.input.copying import TooLargeError, copy_program
-from dispatchlens.passes.input.entry_points import wrap_entry_points
 from dispatchlens.passes.program import Program
-from dispatchlens.passes.support.builder import Builder
-from dispatchlens.passes.support.operands import erase_unused_operands
 from dispatchlens.syntax.reader import Reading
 
-
-class Step(NamedTuple):
-    name: str  # That of the IREE pass that it models.
-    run: Callable[[Program], None]
-    is_enabled: bool = True
-
-
-def per_function(name: str, run: Callable[[Builder], None], is_enabled: bool = True) -> Step:
-    def run_on_all(program: Program) -> None:
-        for builder in program.builders():
-            run(builder)
-
-    return Step(name, run_on_all, is_enabled)
+_INPUT: Final = "iree-input-conversion-"
+_GLOBAL: Final = "iree-global-opt-"
+_CREATION: Final = "iree-dispatch-creation-"
+_CLEAN_UP: Final = Pass("canonical.cleanup:clean_up")
+_ENCODING_OPS: Final = ("iree_encoding.set_encoding", "iree_encoding.unset_encoding")
+_MATMULS: Final = ("linalg.quantized_matmul", "linalg.quantized_batch_matmul")
+_CONVOLUTIONS: Final = (
+    "linalg.conv_2d_nhwc_hwcf_q",
+    *[f"linalg.depthwise_conv_2d_nhwc_{layout}" for layout in ("hwc_q", "hwcm", "hwcm_q")],
+)
 
 
-def steps(options: Options) -> list[Step]:
-    tidy = per_function("cse", clean_up)
-    policy = IreePolicy(options)
-    hoist = Step(
-        "iree-util-hoist-into-globals",
-        lambda program: hoist_into_globals(program, options.hoisting_size_threshold),
-        options.hoist_constants,
+class Step:
+    """A pass of the catalog with its arguments. It is left out unless `when` holds.
+
+    If it has `needs`, it can be skipped for a program whose census has none of them.
+    """
+
+    def __init__(self, name: str, *arguments: object, when: bool = True, needs: tuple[str, ...] = ()) -> None:
+        self.name = name
+        self.arguments = arguments
+        self.is_enabled = when
+        self.needs = needs
+
+    def run(self, program: Program) -> None:
+        # IREE canonicalises before each CSE of its pipeline.
+        (_CLEAN_UP if self.name == "cse" else PASSES[self.name]).run(program, self.arguments)
+
+
+_TIDY: Final = Step("cse")
+
+
+def _hoisting(options: Options) -> Step:
+    return Step("iree-util-hoist-into-globals", options.hoisting_size_threshold, when=options.hoist_constants)
+
+
+def _input_conversion(options: Options) -> list[Step]:
+    return [
+        Step(_INPUT + "demote-i64-to-i32", when=options.demote_i64),
+        Step(_INPUT + "demote-f64-to-f32", when=options.demote_f64, needs=("f64", "complex<f64>")),
+        Step(_INPUT + "demote-f32-to-f16", when=options.demote_f32),
+        Step(_INPUT + "promote-f16-to-f32", when=options.promote_f16),
+        Step(_INPUT + "promote-bf16-to-f32", when=options.promote_bf16),
+        Step("iree-abi-wrap-entry-points"),
+        _TIDY,
+    ]
+
+
+def _global_optimization(options: Options) -> list[Step]:
+    demoted = options.demoted_contractions
+    return [
+        Step("iree-util-strip-debug-ops", when=options.strip_assertions),
+        Step(_GLOBAL + "quantized-conv-to-conv", needs=_CONVOLUTIONS),
+        Step(_GLOBAL + "quantized-matmul-to-matmul", needs=_MATMULS),
+        Step("iree-flow-canonicalize"),
+        Step(_GLOBAL + "remove-zero-extent-tensors", needs=(ZERO_SIZE,)),
+        Step(_GLOBAL + "detach-elementwise-from-named-ops"),
+        Step(_GLOBAL + "erase-unused-linalg-operands"),
+        Step("convert-elementwise-to-linalg"),
+        Step(_GLOBAL + "raise-special-ops"),
+        Step(_GLOBAL + "decompose-concat", options.outer_dim_concat),
+        Step(_GLOBAL + "generalize-linalg-named-ops", options.generalize_matmul),
+        Step(_CREATION + "insert-tensor-barriers", when=not options.edge_reshape_propagation),
+        Step(_CREATION + "fold-unit-extent-dims"),
+        Step(_CREATION + "fold-reshapes-into-tensor-barriers"),
+        _TIDY,
+        Step(_GLOBAL + "propagate-linalg-transpose", options, when=options.propagate_transposes),
+        Step(_GLOBAL + "fold-broadcast-into-batch-matmul"),
+        Step(_CREATION + "fold-unit-extent-dims-for-func", when=options.integer_quantization),
+        Step(_GLOBAL + "demote-contraction-inputs", demoted, options.demoted_type, when=demoted != "none"),
+        _TIDY,
+        Step(_GLOBAL + "convert-strided-contraction-to-contraction"),
+        Step(_GLOBAL + "generalize-linalg-named-ops"),
+        _TIDY,
+        Step("iree-util-fold-globals"),
+        _hoisting(options),
+        Step("iree-consteval-jit-globals", when=options.evaluate_constants),
+        _TIDY,
+        Step(_GLOBAL + "raise-special-ops"),
+    ]
+
+
+def _preprocessing(options: Options) -> list[Step]:
+    fuse = Step(
+        _CREATION + "elementwise-op-fusion", False, options.fuse_multi_reduction, options.early_trunc_fusion
     )
-    raise_ops = per_function("iree-global-opt-raise-special-ops", raise_special_ops)
-    settle_globals = Step("iree-util-fold-globals", fold_globals)
-    fold_reshapes = per_function(
-        "iree-dispatch-creation-fold-reshapes-into-tensor-barriers", fold_reshapes_into_barriers
-    )
-    fuse_elementwise = per_function(
-        "iree-dispatch-creation-elementwise-op-fusion",
-        lambda builder: fuse_elementwise_ops(
-            builder, False, options.fuse_multi_reduction, options.early_trunc_fusion
+    keeps_pads = options.fuse_pad_with_producers or options.handle_pads_natively
+    to_split_ops = () if options.matmul_parts > 1 or options.topk_parts else (LARGE_SIZE,)
+    to_split_loops = () if options.split_reductions else ("iree_linalg_ext.split_reduction",)
+    return [
+        Step(
+            _CREATION + "tensor-pad-to-tensor-insert-slice",
+            options.fuse_pad_with_consumers,
+            when=not keeps_pads,
         ),
-    )
-    listed = [
-        Step("iree-abi-wrap-entry-points", wrap_entry_points),
-        tidy,
-        # Global optimisation.
-        per_function("iree-util-strip-debug-ops", strip_assertions, options.strip_assertions),
-        per_function("iree-flow-canonicalize", canonicalize),
-        per_function("iree-global-opt-detach-elementwise-from-named-ops", detach_elementwise),
-        per_function("iree-global-opt-erase-unused-linalg-operands", erase_unused_operands),
-        per_function("convert-elementwise-to-linalg", convert_elementwise_to_linalg),
-        raise_ops,
-        per_function(
-            "iree-global-opt-decompose-concat",
-            lambda builder: decompose_concat(builder, options.outer_dim_concat),
+        Step("iree-util-fold-globals"),
+        Step(_CREATION + "fusion-preprocessing"),
+        _TIDY,
+        fuse,
+        _TIDY,
+        Step(_CREATION + "fold-reshapes-into-tensor-barriers"),
+        Step(_CREATION + "bubble-up-expand-shapes", options.aggressive_reshapes),
+        _TIDY,
+        fuse,
+        _TIDY,
+        Step(_CREATION + "sink-reshapes"),
+        _TIDY,
+        Step(_CREATION + "fuse-horizontal-contractions", when=options.fuse_horizontally),
+        Step("cse", when=options.fuse_horizontally),
+        Step(_CREATION + "fuse-multi-use-elementwise-producer", when=options.fuse_multi_use),
+        _TIDY,
+        Step(_CREATION + "split-reduction-ops", options, needs=to_split_ops),
+        Step(
+            _CREATION + "set-split-reduction-sizes",
+            1024,
+            options.low_parallelism,
+            when=options.split_reductions,
         ),
-        per_function(
-            "iree-global-opt-generalize-linalg-named-ops",
-            lambda builder: generalize_named_ops(builder, options.generalize_matmul),
+        Step(
+            _CREATION + "form-split-reduction-dispatches",
+            options.fuse_pad_with_consumers,
+            needs=to_split_loops,
         ),
-        per_function(
-            "iree-dispatch-creation-insert-tensor-barriers",
-            insert_barriers,
-            not options.edge_reshape_propagation,
+        Step(_CREATION + "transpose-generic-ops"),
+        _hoisting(options),
+        _TIDY,
+    ]
+
+
+def _region_formation(options: Options) -> list[Step]:
+    tiles = options.data_tiling or options.suggested_data_tiling
+    to_encode = () if tiles else _ENCODING_OPS
+    return [
+        Step(_CREATION + "form-scalar-dispatches", when=options.policy == "iree"),
+        Step(_CREATION + "form-dispatch-regions", options),
+        Step(_CREATION + "elementwise-op-fusion", True, False, True, True),
+        Step(_CREATION + "fuse-multi-use-elementwise-producer", True, 32),
+        Step(_CREATION + "clone-producers-into-dispatch-regions", options),
+        Step(_CREATION + "collapse-dimensions"),
+        Step(_CREATION + "hoist-uniform-scalar-compute"),
+        Step("iree-flow-canonicalize", when=tiles),
+        Step(_CREATION + "annotate-data-tiling-hints", when=tiles),
+        Step(_CREATION + "set-encoding", when=tiles),
+        Step(_CREATION + "hoist-encoding-ops", when=tiles),
+        Step(
+            _CREATION + "fuse-encoding-ops-into-dispatch-regions-pass",
+            options.multi_use_encodings,
+            needs=to_encode,
         ),
-        Step("", fold_unit_dims_of_globals),
-        per_function("iree-dispatch-creation-fold-unit-extent-dims", fold_unit_dims),
-        fold_reshapes,
-        tidy,
-        per_function(
-            "iree-global-opt-propagate-linalg-transpose",
-            lambda builder: propagate_transposes(builder, options),
-            options.propagate_transposes,
-        ),
-        per_function("iree-global-opt-fold-broadcast-into-batch-matmul", fold_broadcasts_into_contractions),
-        per_function("iree-dispatch-creation-fold-unit-extent-dims-for-func", fold_unit_dims),
-        tidy,
-        per_function(
-            "iree-global-opt-convert-strided-contraction-to-contraction", convert_strided_contractions
-        ),
-        per_function("iree-global-opt-generalize-linalg-named-ops", generalize_named_ops),
-        tidy,
-        settle_globals,
-        hoist,
-        Step("iree-consteval-jit-globals", evaluate_initializers, options.evaluate_constants),
-        tidy,
-        raise_ops,
-        # Dispatch creation: preprocessing.
-        per_function(
-            "iree-dispatch-creation-tensor-pad-to-tensor-insert-slice",
-            lambda builder: convert_pads(builder, options.fuse_pad_with_consumers),
-            not options.fuse_pad_with_producers,
-        ),
-        settle_globals,
-        per_function("iree-dispatch-creation-fusion-preprocessing", preprocess_for_fusion),
-        tidy,
-        fuse_elementwise,
-        tidy,
-        fold_reshapes,
-        per_function(
-            "iree-dispatch-creation-bubble-up-expand-shapes",
-            lambda builder: bubble_up_expands(builder, options.aggressive_reshapes),
-        ),
-        tidy,
-        fuse_elementwise,
-        tidy,
-        per_function("iree-dispatch-creation-sink-reshapes", sink_reshapes),
-        tidy,
-        per_function(
-            "iree-dispatch-creation-fuse-multi-use-elementwise-producer",
-            fuse_multi_use_producers,
-            options.fuse_multi_use,
-        ),
-        tidy,
-        per_function("iree-dispatch-creation-transpose-generic-ops", transpose_generic_ops),
-        hoist,
-        tidy,
-        # Dispatch creation: regions.
-        per_function("iree-dispatch-creation-form-scalar-dispatches", form_scalar_dispatches),
-        per_function(
-            "iree-dispatch-creation-form-dispatch-regions",
-            lambda builder: form_dispatch_regions(builder, policy),
-        ),
-        per_function(
-            "iree-dispatch-creation-elementwise-op-fusion",
-            lambda builder: fuse_elementwise_ops(builder, True, False, True, True),
-        ),
-        per_function(
-            "iree-dispatch-creation-fuse-multi-use-elementwise-producer",
-            lambda builder: fuse_multi_use_producers(builder, True, 32),
-        ),
-        per_function(
-            "iree-dispatch-creation-clone-producers-into-dispatch-regions",
-            lambda builder: clone_producers(builder, policy),
-        ),
-        per_function("iree-dispatch-creation-collapse-dimensions", collapse_dimensions),
-        per_function("iree-dispatch-creation-hoist-uniform-scalar-compute", hoist_uniform_scalars),
-        hoist,
-        per_function("iree-dispatch-creation-remove-tensor-barriers", remove_barriers),
-        per_function(
-            "iree-dispatch-creation-convert-tensor-to-flow",
-            lambda builder: convert_tensor_to_flow(builder, IreePolicy(Options())),
-        ),
+        Step(_CREATION + "convert-encoding-to-flow", needs=to_encode),
+        _hoisting(options),
+        Step(_CREATION + "remove-tensor-barriers"),
+    ]
+
+
+def steps(options: Options, until_regions: bool = False) -> list[Step]:
+    listed = _input_conversion(options) + _global_optimization(options) + _preprocessing(options)
+    listed += [
+        *_region_formation(options),
+        Step(_CREATION + "convert-tensor-to-flow", when=not until_regions),
     ]
     return [step for step in listed if step.is_enabled]
 
 
-def _never_cancel() -> None:
-    pass
+def run_steps(program: Program, options: Options, until_regions: bool = False) -> None:
+    census = take_census(program, options)
+    for reason in unmodelled_parts(options, census):
+        program.admit_guess(reason)
+    for step in steps(options, until_regions):
+        if not step.needs or not census.isdisjoint(step.needs):
+            program.checkpoint()
+            step.run(program)
 
 
-def run_pipeline(reading: Reading, options: Options, checkpoint: Callable[[], None] = _never_cancel) -> Plan:
+def run_pipeline(reading: Reading, options: Options, checkpoint: Callable[[], None] = never_cancel) -> Plan:
     """As `make_plan`, but a fault in a pass is raised."""
     program = copy_program(reading, checkpoint)
-    for flag in options.unmodelled:
-        program.admit_guess(f"{flag} is not modelled")
-    for step in steps(options):
-        checkpoint()
-        step.run(program)
+    run_steps(program, options)
     dispatches = outline_dispatches(program)
     return Plan(program.module, dispatches, program.approximate, program.verdicts)
 
 
-def make_plan(reading: Reading, options: Options, checkpoint: Callable[[], None] = _never_cancel) -> Plan:
+def make_plan(reading: Reading, options: Options, checkpoint: Callable[[], None] = never_cancel) -> Plan:
     """Plan the dispatches. `checkpoint` is called between passes, and may raise to cancel."""
     raised: list[Exception] = []
 

@@ -1,0 +1,1 @@
+"""Giving the operands of matmuls layouts that the target chooses."""

@@ -1,0 +1,89 @@
+"""Choosing the contractions whose operands get a tiled layout, and converting to and from it around them."""
+
+from typing import Final
+
+from dispatchlens.dialects import arith, flow, linalg
+from dispatchlens.dispatch.linalg_summary import linalg_kind
+from dispatchlens.ir.attributes import UNIT
+from dispatchlens.ir.core import Op, Payload, Value
+from dispatchlens.ir.types import Type, named_type
+from dispatchlens.passes.data_tiling.encodings import (
+    encode,
+    encoded_empty,
+    operand_encoding,
+    replace_by_decoded,
+)
+from dispatchlens.passes.support.builder import Builder
+from dispatchlens.passes.support.facts import is_contraction, loop_sizes
+from dispatchlens.passes.support.loops import mixed_loop_sizes
+from dispatchlens.passes.support.roles import contraction_loops
+from dispatchlens.passes.support.windows import dynamic_part
+
+_HINT: Final = "iree.opt.data_tiling"
+
+
+def _is_plain_matmul(computed: Payload) -> bool:
+    loops, total = contraction_loops(computed), computed.body.yields[0].op
+    if any(len(role) > 1 for role in loops) or not loops.summed or not (loops.rows or loops.columns):
+        return False
+    products = [each.op for each in total.operands if each is not computed.body.args[-1]]
+    if total.kind not in (arith.ADDF, arith.ADDI) or len(products) != 1:
+        return False
+    return products[0].kind in (arith.MULF, arith.MULI) and all(
+        (each.op.operands or [each])[0].argument_of is not None for each in products[0].operands
+    )
+
+
+def _family(op: Op) -> str:
+    """IREE's name for the kind of op that `op` can be tiled as, if any."""
+    if is_contraction(op):
+        return "matmul" if _is_plain_matmul(op.payload) else ""
+    return "scaled_matmul" if op.kind is linalg.GENERIC and linalg_kind(op) == "scaled_matmul_like" else ""
+
+
+def _is_left_alone(op: Op) -> bool:
+    parent = op.parent
+    has_own_count = parent is not None and parent.kind is flow.REGION and bool(parent.regions[1].blocks)
+    return has_own_count or "compilation_info" in op.attrs or any(each.type.encoding for each in op.operands)
+
+
+def annotate_hints(builder: Builder) -> None:
+    """If the text has chosen any op of the function, its choice stands."""
+    ops = [op for op in builder.ops() if op.kind.is_structured and op.results]
+    if not any(_HINT in op.attrs for op in ops):
+        for op in ops:
+            if not op.payload.is_parallel and _family(op) and not _is_left_alone(op):
+                op.attrs = op.attrs.updated(_HINT, UNIT)
+
+
+def _element_type(argument: Value) -> Type:
+    is_unsigned = any(user.kind is arith.EXTUI for user in argument.users)
+    return named_type(f"ui{argument.type.width}") if is_unsigned else argument.type
+
+
+def _encode_operands(builder: Builder, op: Op, family: str) -> None:
+    computed = op.payload
+    builder.at(op)
+    sizes = dynamic_part(mixed_loop_sizes(builder, op))
+    arguments = computed.body.args
+    elements = tuple([_element_type(each) for each in arguments])
+    operands = list(op.operands)
+    for position in range(len(arguments)):
+        value = operands[position]
+        encoding = operand_encoding(position, family, elements, computed.maps, loop_sizes(op))
+        if value.op.kind is linalg.FILL:
+            operands[position] = builder.fill(value.op.operands[0], encoded_empty(builder, value, encoding))
+        else:
+            operands[position] = encode(builder, value, encoding, sizes)
+    old = op.operands
+    replace_by_decoded(builder, op, builder.structured(op.kind, operands, computed, op.attrs), sizes)
+    for value in old:
+        builder.erase_if_dead(value.op)
+
+
+def set_encodings(builder: Builder) -> None:
+    for op in builder.ops():
+        if _HINT in op.attrs:
+            op.attrs = op.attrs.updated(_HINT, None)
+            if family := _family(op):
+                _encode_operands(builder, op, family)
