@@ -112,11 +112,15 @@ class _Fuser:
     def _grow_producer_first(self, builder: Builder, producer: Op, consumer: Op) -> bool:
         """Adding a long chain to one body op by op would take quadratic time, so merge its parts pairwise."""
         size = len(consumer.payload.body.ops)
-        is_lopsided = size > _LONG_BODY and len(producer.payload.body.ops) < size and producer.use_count == 1
-        if is_lopsided:
-            builder.at(producer)
-            detach_unread_inits(builder, producer)
-        return is_lopsided and self.fuse_producer(builder, producer)
+        if size <= _LONG_BODY or len(producer.payload.body.ops) >= size or producer.use_count != 1:
+            return False
+        builder.at(producer)
+        detach_unread_inits(builder, producer)
+        inputs = producer.inputs
+        has_grown = self.fuse_producer(builder, producer)
+        for value in inputs:
+            builder.erase_if_dead(value.op)
+        return has_grown
 
     def fuse_producer(self, builder: Builder, op: Op) -> bool:
         for position in range(op.payload.input_count):
