@@ -116,11 +116,9 @@ class _Fuser:
             return False
         builder.at(producer)
         detach_unread_inits(builder, producer)
-        inputs = producer.inputs
-        has_grown = self.fuse_producer(builder, producer)
-        for value in inputs:
-            builder.erase_if_dead(value.op)
-        return has_grown
+        for user in [user for value in producer.inputs for user in value.users]:
+            builder.erase_if_dead(user)
+        return self.fuse_producer(builder, producer)
 
     def fuse_producer(self, builder: Builder, op: Op) -> bool:
         for position in range(op.payload.input_count):
