@@ -25,7 +25,10 @@ def prepare(text, **request):
     session = Session(Snapshot.of(text).parts[0], Request(**request), lambda message: None)
     assert not session.errors
     function = session.function(session.request.as_dispatches)
-    machine, signature = session.machine(function.parent, Generator(session.request)), Signature(function)
+    machine, signature = (
+        session.machine(function.parent, Generator(session.request)),
+        Signature(session.as_written(function)),
+    )
 
     def call(*arrays):
         held = [

@@ -92,6 +92,26 @@ def test_dynamic_sizes():
     ]
 
 
+def test_a_scalar_that_is_a_size_gets_the_dynamic_size():
+    text = """func.func @main(%a: tensor<?xf32>, %n: i32) -> tensor<?xf32> {
+      %size = arith.index_cast %n : i32 to index
+      %r = tensor.extract_slice %a[0] [%size] [1] : tensor<?xf32> to tensor<?xf32>
+      return %r : tensor<?xf32>
+    }"""
+    assert report(text, inputs=["7xf32=1"])["outputs"][0]["type"] == "7xf32"
+
+
+def test_a_buffer_view_that_is_never_read_keeps_its_position(tmp_path):
+    text = """util.func public @main(%unused: !hal.buffer_view, %a: !hal.buffer_view, %fence: !hal.fence) -> !hal.buffer_view {
+      %t = hal.tensor.import wait(%fence) => %a : !hal.buffer_view -> tensor<2xi32>
+      %r = hal.tensor.export %t : tensor<2xi32> -> !hal.buffer_view
+      util.return %r : !hal.buffer_view
+    }"""
+    np.save(tmp_path / "a.npy", np.ones((3, 4), "f2"))
+    for first in ("5xf32=1", f"@{tmp_path}/a.npy", "random"):
+        assert report(text, inputs=[first, "2xi32=7 8"], outputs=["-"])["printed"] == ["2xi32=7 8"]
+
+
 def test_generated_indices_are_valid():
     found = report(EMBEDDING)
     assert (found["status"], found["inputs"][0]["maximum"]) == ("passed", 2)

@@ -160,3 +160,22 @@ def test_a_dumped_executable():
     assert report(EXECUTABLE, inputs=["3xf32=1 2 3"], outputs=["-"])["printed"] == ["3xf32=-1.0 -2.0 -3.0"]
     assert report(EXECUTABLE, constants=[6, 0])["outputs"][0]["type"] == "6xf32"
     assert "constant 0 = 33; constant 1 = 0" in report(EXECUTABLE)["generated"][0]
+
+
+def test_a_configured_executable():
+    text = """#layout = #hal.pipeline.layout<bindings = [#hal.pipeline.binding<storage_buffer>, #hal.pipeline.binding<storage_buffer>]>
+    func.func @negate() {
+      %in = hal.interface.binding.subspan layout(#layout) binding(0) : memref<2xf32>
+      %out = hal.interface.binding.subspan layout(#layout) binding(1) : memref<2xf32>
+      %a = iree_codegen.load_from_buffer %in : memref<2xf32> -> tensor<2xf32>
+      %r = arith.negf %a : tensor<2xf32>
+      iree_codegen.store_to_buffer %r, %out : tensor<2xf32> into memref<2xf32>
+      return
+    }"""
+    assert report(text, inputs=["2xf32=1 2"], outputs=["-"])["printed"] == ["2xf32=-1.0 -2.0"]
+
+
+def test_a_tensor_past_the_limit_is_refused():
+    assert (
+        "past the limit of 2^32 elements" in report(identity("tensor<?x?xf32>"), sizes=[10**15])["conclusion"]
+    )

@@ -11,7 +11,7 @@ from dispatchlens.dialects.flow.dispatches import entry_points
 from dispatchlens.interpreter.elements import Array, zeros
 from dispatchlens.interpreter.errors import RunError
 from dispatchlens.interpreter.step import Step, runs, with_sizes
-from dispatchlens.interpreter.tensors import read_window, reinterpreted, window_of, write_window
+from dispatchlens.interpreter.tensors import read_window, reinterpreted, reshaped, window_of, write_window
 from dispatchlens.ir.core import Op, Region
 from dispatchlens.ir.kind import FUNCTION
 from dispatchlens.ir.symbols import symbol_name
@@ -65,6 +65,19 @@ def _store(step: Step) -> list[Any]:
     if binding.is_shared:
         binding.contents, binding.is_shared = binding.contents.copy(), False
     write_window(binding.contents, window, value)
+    return []
+
+
+@runs("iree_codegen.load_from_buffer")
+def _load_buffer(step: Step) -> Array:
+    """Code generation starts by turning each binding into a memref that is read or written whole."""
+    return np.asarray(step.values[0].contents)
+
+
+@runs("iree_codegen.store_to_buffer")
+def _store_buffer(step: Step) -> list[Any]:
+    value, binding = step.values
+    binding.contents = reshaped(value, binding.contents.shape)
     return []
 
 

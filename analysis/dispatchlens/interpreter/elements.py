@@ -6,6 +6,7 @@ its signedness, or as a Python integer past 64 bits. i1 is bool.
 """
 
 from importlib import import_module
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ Array = NDArray[Any]
 DType = np.dtype[Any]
 
 _NUMPY_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
+_MOST_ELEMENTS = 1 << 32
 _FEW = 8192  # Elements.
 
 
@@ -146,6 +148,8 @@ def filled(value: Array, shape: Shape) -> Array:
     """A read-only array of one value, which takes no memory."""
     if any(size < 0 for size in shape):
         raise RunError(f"a tensor cannot have the shape {shape_name(shape)}")
+    if prod(shape) > _MOST_ELEMENTS:
+        raise UnsupportedError(f"a tensor of shape {shape_name(shape)} is past the limit of 2^32 elements")
     return np.broadcast_to(value, shape)
 
 

@@ -121,7 +121,9 @@ class Machine:
         semantics = run_structured if op.kind.is_structured else SEMANTICS.get(name)
         if semantics is None:
             raise UnsupportedError(f"the interpreter cannot run `{name}`")
-        if any(operand.type.text.startswith("memref") for operand in op.operands):
+        if op.kind.dialect != "iree_codegen" and any(
+            each.type.text.startswith("memref") for each in op.operands
+        ):
             raise UnsupportedError(f"the interpreter runs `{name}` on tensors, not on memrefs")
         found = semantics(Step(self, op, values, environment))
         return found if isinstance(found, list) else [found]

@@ -90,7 +90,14 @@ def reinterpreted(source: Array, element: Type, target: Type, shape: Shape) -> A
         return reshaped(source, shape)
     if element.width == target.width and not (element.is_complex or target.is_complex):
         return reshaped(from_bits(to_bits(source, element), target), shape)
-    return from_bytes(to_bytes(source, element), target, prod(shape)).reshape(shape)
+    # With the `packed_storage` encoding an i1 takes one bit, which the sizes give away.
+    is_packed = source.size * element.width == prod(shape) * target.width
+    data = (
+        np.packbits(source, bitorder="little").tobytes()
+        if is_packed and element.width == 1
+        else to_bytes(source, element)
+    )
+    return from_bytes(data, target, prod(shape), int(is_packed and target.width == 1)).reshape(shape)
 
 
 @runs("tensor.bitcast", "flow.tensor.bitcast", "iree_tensor_ext.bitcast")

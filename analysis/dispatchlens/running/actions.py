@@ -55,6 +55,8 @@ def perform(snapshot: Snapshot, request: Request, progress: Progress = lambda me
         )
     except MemoryError:
         fail(report, unplaced("the run needs more memory than it may have"), "unsupported")
+    except Exception as error:
+        fail(report, unplaced(f"internal error: {error!r}"), "unsupported")
     report["seconds"] = round(time.perf_counter() - started, 3)
     return report
 

@@ -16,8 +16,17 @@ from dispatchlens.running.generating import Generator
 from dispatchlens.running.isolation import executable_interface, isolated_operands
 from dispatchlens.running.session import Session
 from dispatchlens.running.spellings import RequestError
-from dispatchlens.running.targets import Signature, is_executable_code, named_functions, reaches
+from dispatchlens.running.targets import (
+    BUFFER_VIEW,
+    Signature,
+    is_executable_code,
+    is_size,
+    named_functions,
+    reaches,
+)
 from dispatchlens.running.tensor import Tensor
+
+_HANDLES = ("!hal.fence", "!hal.device", "!hal.buffer")  # A run needs nothing of these.
 
 
 class Run(NamedTuple):
@@ -52,20 +61,21 @@ class Call:
                 self.machine, function, generator
             )
             return
-        self._signature = Signature(function)
-        types = self._signature.inputs
-        for argument in function.entry.args:
-            if (
-                argument.use_count
-                and not is_numeric(types[argument.index])
-                and "!hal." not in argument.type.text
-            ):
+        written = session.as_written(function)  # Passes may drop the import that gives an input's type.
+        self._signature = Signature(written)
+        arguments = [each for each in written.entry.args if each.type.text not in _HANDLES]
+        for argument in arguments:
+            if not is_numeric(argument.type) and argument.type.text != BUFFER_VIEW:
                 raise UnsupportedError(
-                    f"the interpreter has no values of type {argument.type.text}", function
+                    f"the interpreter cannot make an input of type {argument.type.text}", function
                 )
-        self.inputs = generator.inputs(session.request.inputs, [type for type in types if is_numeric(type)])
-        given = iter(self.inputs)
-        self._arguments = [next(given).values if is_numeric(type) else None for type in types]
+        types = [self._signature.inputs[each.index] for each in arguments]
+        sizes = [position for position, argument in enumerate(arguments) if is_size(argument)]
+        self.inputs = generator.inputs(session.request.inputs, types, sizes)
+        given = {
+            argument.index: tensor.values for argument, tensor in zip(arguments, self.inputs, strict=True)
+        }
+        self._arguments = [given.get(each.index) for each in function.entry.args]
 
     def run(self) -> Run:
         self.machine.initialize()

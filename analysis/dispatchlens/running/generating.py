@@ -1,6 +1,6 @@
 """Making up the values that the user did not give, and saying what they were."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from math import prod, sqrt
 from zlib import crc32
 
@@ -10,6 +10,7 @@ from dispatchlens.interpreter.elements import (
     Array,
     convert,
     is_inexact,
+    is_numeric,
     make_complex,
     real_part,
     round_to,
@@ -17,7 +18,7 @@ from dispatchlens.interpreter.elements import (
 )
 from dispatchlens.interpreter.errors import DataError
 from dispatchlens.interpreter.step import with_sizes
-from dispatchlens.ir.types import DYNAMIC, Shape, Type
+from dispatchlens.ir.types import DYNAMIC, I8, Shape, Type
 from dispatchlens.running.request import DEFAULT_SIZE, Request
 from dispatchlens.running.spellings import Unspecified, read_values
 from dispatchlens.running.tensor import Tensor
@@ -81,10 +82,15 @@ class Generator:
                 self._sizes = [shape[type.shape.index(DYNAMIC)]]
         return found
 
-    def inputs(self, spellings: Sequence[str], types: Sequence[Type]) -> list[Tensor]:
+    def inputs(self, spellings: Sequence[str], types: Sequence[Type], sizes: Container[int]) -> list[Tensor]:
+        """`sizes` has the positions of the scalars that the program uses as sizes."""
         found = []
         for position, (value, type) in enumerate(zip(self.given(spellings, types), types, strict=True)):
-            if isinstance(value, Unspecified):
+            if isinstance(value, Unspecified) and not is_numeric(type):
+                value = Tensor(zeros((0,), I8), I8, "never read")
+            elif isinstance(value, Unspecified) and position in sizes:
+                value = Tensor(convert(self.size(f"input {position}"), type), type, "generated")
+            elif isinstance(value, Unspecified):
                 shape = self._shape(position, type) if value.shape is None else value.shape
                 value = self.tensor(f"input {position}", shape, type.element)
             found.append(value)
@@ -105,8 +111,9 @@ class Generator:
     def weight(self, name: str, type: Type) -> Array:
         """A matrix keeps its input's variance. A vector is a positive scale, or a small offset."""
         self.weights.add(name)
-        if type.rank > 1:
-            bound = sqrt(3 / max(prod(type.shape[1:]), 1))
+        sizes = [size for size in type.shape if size > 1]  # Passes drop the unit dimensions of globals.
+        if len(sizes) > 1:
+            bound = sqrt(3 / prod(sizes[1:]))
             return self._values(name, type.shape, type.element, -bound, bound)
         low, high = (-0.1, 0.1) if name.endswith(_OFFSET_NAMES) else _POSITIVE
         return self._values(name, type.shape, type.element, low, high)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from dispatchlens.dialects import flow, util
+from dispatchlens.dialects import flow, hal, util
+from dispatchlens.dialects.iree_tensor_ext import WORKLOAD_ORDINAL
 from dispatchlens.interpreter.dispatches import Binding, bound_type
 from dispatchlens.interpreter.elements import Array, round_to, to_bits, wrap, zeros
 from dispatchlens.interpreter.machine import Machine
@@ -14,15 +15,13 @@ from dispatchlens.interpreter.step import Environment, with_sizes
 from dispatchlens.ir.attributes import plain
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.kind import CONSTANT_LIKE
-from dispatchlens.ir.types import DYNAMIC, DispatchTensorType, Shape
+from dispatchlens.ir.types import DYNAMIC, Shape
 from dispatchlens.running.generating import Generator
 from dispatchlens.running.spellings import RequestError, Unspecified
+from dispatchlens.running.targets import binding_access, is_size
 from dispatchlens.running.tensor import Tensor
 from dispatchlens.syntax.attribute_parser import parameters
 
-_ORDINAL = "iree_tensor_ext.dispatch.workload.ordinal"
-_PUSH_CONSTANT = "hal.interface.constant.load"
-_SUBSPAN = "hal.interface.binding.subspan"
 _FORWARDING = (
     "arith.ext",
     "arith.trunci",
@@ -36,7 +35,7 @@ def _is_derived(op: Op) -> bool:
         return op.operands[0].op.kind is flow.TENSOR_STORE and op.operands[0].type.is_static
     if op.kind is flow.TENSOR_STORE:
         return True
-    return op.kind.has(CONSTANT_LIKE) or op.kind.name in SCALAR_OPS or op.kind.name == _ORDINAL
+    return op.kind.has(CONSTANT_LIKE) or op.kind.name in SCALAR_OPS or op.kind is WORKLOAD_ORDINAL
 
 
 class _Scalars:
@@ -60,7 +59,7 @@ class _Scalars:
         """Give a size the value that an input has, and likewise the outside value that it is a cast of."""
         self.environment.setdefault(size, wrap(number, size.type))
         name = size.op.kind.name
-        if name.startswith(_FORWARDING) or name == _ORDINAL or size.op.kind is util.ASSUME_INT:
+        if name.startswith(_FORWARDING) or size.op.kind in (WORKLOAD_ORDINAL, util.ASSUME_INT):
             low_halves = [
                 each for each in size.op.operands[size.index :] if each.op.kind.name != "arith.shli"
             ]
@@ -99,12 +98,11 @@ def isolated_operands(
 
     def choose(value: Value) -> Array:
         name = f"scalar {len(scalars.environment)}"
-        if value.type.is_index and (value.op.kind.name.endswith(".dim") or value in sizes):
-            return np.asarray(generator.size("dynamic size"), np.int64)
+        if value.op.kind.name.endswith(".dim") or is_size(value):
+            return wrap(generator.size("dynamic size"), value.type)
         return generator.tensor(name, value.type.shape, value.type.element).values
 
-    scalars, sizes = _Scalars(machine, choose), launch.group("argument_dims") + launch.group("result_dims")
-    remaining = iter(sizes)
+    scalars, remaining = _Scalars(machine, choose), iter(launch.group("argument_dims"))
     sized = {
         argument: [next(remaining) for _ in range(argument.type.shape.count(DYNAMIC))]
         for argument in launch.group("arguments")
@@ -120,7 +118,7 @@ def isolated_operands(
 def _sizes_of(binding: Value) -> list[Value]:
     """A binding's dynamic sizes, from the op that makes it or else the first that uses it."""
     count = binding.type.shape.count(DYNAMIC)
-    op = binding.op if binding.op.kind.name == _SUBSPAN else binding.first_user()
+    op = binding.op if binding.op.kind is hal.BINDING_SUBSPAN else binding.first_user()
     names = (
         [group.name for group in op.kind.syntax.groups if group.name.endswith("_dims")]
         if op.kind.syntax
@@ -145,7 +143,7 @@ def _suitable_constant(value: Value, generator: Generator) -> int:
             }
             bounds = [fields.get("umin", lowest), fields.get("umax", highest), fields.get("udiv", divisor)]
             lowest, highest, divisor = (each if isinstance(each, int) else 0 for each in bounds)
-        elif user.kind.name == _SUBSPAN and value not in _sizes_of(user.result):
+        elif user.kind is hal.BINDING_SUBSPAN and value not in _sizes_of(user.result):
             return lowest
         elif user.kind.name == "arith.bitcast":
             return int(to_bits(round_to(1.0, user.result.type), user.result.type))
@@ -164,7 +162,7 @@ def executable_interface(
     Each subspan is a tensor of its own, so its byte offset has no effect.
     """
     ops, constants = function.walk(), generator.request.constants
-    scalar_arguments = [each for each in function.entry.args if not isinstance(each.type, DispatchTensorType)]
+    scalar_arguments = [each for each in function.entry.args if not binding_access(each)]
 
     def choose(value: Value) -> Array:
         ordinal = (
@@ -179,10 +177,10 @@ def executable_interface(
         return wrap(number, value.type)
 
     subspans = sorted(
-        [op for op in ops if op.kind.name == _SUBSPAN], key=lambda op: op.attrs.integer("binding")
+        [op for op in ops if op.kind is hal.BINDING_SUBSPAN], key=lambda op: op.attrs.integer("binding")
     )
     values = function.entry.args + [op.result for op in subspans]
-    access = {value: value.type.access for value in values if isinstance(value.type, DispatchTensorType)}
+    access = {value: binding_access(value) for value in values if binding_access(value)}
     scalars = _Scalars(machine, choose)
     inputs = scalars.tensors(
         {value: _sizes_of(value) for value in access if access[value] != "writeonly"}, generator
@@ -193,7 +191,7 @@ def executable_interface(
             inputs[value].values if value in inputs else zeros(shape, element), element
         )
     machine.bindings.update(
-        {op: scalars.value(op.result) for op in ops if op.kind.name in (_PUSH_CONSTANT, _SUBSPAN)}
+        {op: scalars.value(op.result) for op in ops if op.kind in (hal.CONSTANT_LOAD, hal.BINDING_SUBSPAN)}
     )
     written = [scalars.environment[value] for value in access if access[value] != "readonly"]
     return list(inputs.values()), [scalars.value(argument) for argument in function.entry.args], written

@@ -102,6 +102,15 @@ class Session:
                 return formed
         raise RequestError(f"@{symbol_name(function)} is inlined or dropped before dispatches are formed")
 
+    def as_written(self, function: Op) -> Op:
+        """The function of the text that one of the plan stands for."""
+        namesakes = [
+            each
+            for each in named_functions(self.part.reading.module)
+            if symbol_name(each) == symbol_name(function)
+        ]
+        return function if function in namesakes or len(namesakes) != 1 else namesakes[0]
+
     def dispatch(self) -> Dispatch:
         wanted, dispatches = self.request.dispatch, self.plan.dispatches
         found = [each for each in dispatches if each.name == wanted]

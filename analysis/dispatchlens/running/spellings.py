@@ -25,7 +25,7 @@ from dispatchlens.interpreter.elements import (
 from dispatchlens.interpreter.errors import RunError
 from dispatchlens.interpreter.literals import parse_numbers, shaped
 from dispatchlens.interpreter.machine import check_shape
-from dispatchlens.ir.types import F32, F64, Shape, Type, complex_type, named_type
+from dispatchlens.ir.types import F32, F64, Shape, Type, complex_type, named_type, tensor_type
 from dispatchlens.running.tensor import Tensor
 
 RANDOM = "random"
@@ -80,6 +80,7 @@ def read_values(spellings: Sequence[str], types: Sequence[Type], role: str) -> l
     found: list[Tensor | Unspecified] = []
     for position, ((spelling, array), type) in enumerate(zip(given, types, strict=False)):
         try:
+            type = type if is_numeric(type) else _own_type(spelling.strip(), array)
             values = _parse(spelling.strip(), type) if array is None else from_numpy(array, type.element)
             if not isinstance(values, Unspecified):
                 check_shape(values, type)
@@ -88,6 +89,24 @@ def read_values(spellings: Sequence[str], types: Sequence[Type], role: str) -> l
         origin = spelling[1:] if array is not None else spelling.partition("=@")[2] or "given"
         found.append(values if isinstance(values, Unspecified) else Tensor(values, type.element, origin))
     return found + [Unspecified()] * (len(types) - len(found))
+
+
+def _own_type(spelling: str, array: Array | None) -> Type:
+    """For a buffer view that the program never imports, which may therefore hold anything."""
+    if array is not None:
+        kind, width = array.dtype.kind, 8 * array.itemsize
+        name = {"f": f"f{width}", "c": f"cf{width // 2}", "b": "i1"}.get(kind, f"i{width}")
+        return tensor_type(array.shape, _element(name))
+    typed = _TYPED.fullmatch(spelling)
+    return tensor_type(_shape(typed), _element(typed[2])) if typed else F32
+
+
+def _element(name: str) -> Type:
+    return _ELEMENT_NAMES.get(name) or named_type(name)
+
+
+def _shape(typed: re.Match[str]) -> Shape:
+    return tuple([int(size) for size in typed[1].split("x")[:-1]])
 
 
 def _is_compatible(given: Type, wanted: Type) -> bool:
@@ -101,14 +120,14 @@ def _parse(spelling: str, type: Type) -> Array | Unspecified:
     if spelling in (RANDOM, IGNORED):
         return Unspecified()
     typed = _TYPED.fullmatch(spelling)
-    element = _ELEMENT_NAMES.get(typed[2], named_type(typed[2])) if typed else None
+    element = _element(typed[2]) if typed else None
     if typed is None or element is None or not is_numeric(element):
-        if type.is_tensor and type.rank:
+        if type.rank:
             raise RunError(f"`{spelling[:40]}` is not spelled like `4x8xf32=1` or `@file.npy`")
         return shaped(parse_numbers(spelling, type.element), ())
     if not _is_compatible(element, type.element):
         raise RunError(f"it has elements of type {element.text}, but {type.element.text} is needed")
-    shape, text = tuple([int(size) for size in typed[1].split("x")[:-1]]), typed[3] or ""
+    shape, text = _shape(typed), typed[3] or ""
     if text == RANDOM:
         check_shape(zeros(shape, element), type)
         return Unspecified(shape)

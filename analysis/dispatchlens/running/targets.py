@@ -8,7 +8,9 @@ from dispatchlens.ir.kind import FUNCTION
 from dispatchlens.ir.symbols import SymbolResolver, children, is_public, symbol_name
 from dispatchlens.ir.types import DispatchTensorType, Type
 
-_BUFFER_VIEW = "!hal.buffer_view"
+BUFFER_VIEW = "!hal.buffer_view"
+_SIZE_GROUPS = ("sizes", "_dims", "output_shape", "lengths")
+_ARITHMETIC = ("arith", "affine", "util", "iree_tensor_ext")
 
 
 def named_functions(table: Op) -> list[Op]:
@@ -28,10 +30,35 @@ def is_test(function: Op) -> bool:
     return any(op.kind.name.startswith("check.expect") for op in function.walk())
 
 
+def binding_access(value: Value) -> str:
+    """`readonly`, `writeonly` or `readwrite`. Empty if the value is not a binding."""
+    if isinstance(value.type, DispatchTensorType):
+        return value.type.access
+    if value.op.kind is not hal.BINDING_SUBSPAN:
+        return ""
+    stores = [user.kind.name == "iree_codegen.store_to_buffer" for user in value.users]
+    return "readonly" if not any(stores) else "writeonly" if all(stores) else "readwrite"
+
+
 def is_executable_code(function: Op) -> bool:
     """Whether the function works on bindings, as those of flow and hal executables do."""
     values = function.entry.args + [result for op in function.entry.ops() for result in op.results]
-    return any(isinstance(value.type, DispatchTensorType) for value in values)
+    return any(map(binding_access, values))
+
+
+def is_size(value: Value) -> bool:
+    """Whether an integer, or something computed from it, is the size of a tensor."""
+    seen, pending = {value}, [value] if value.type.is_index or value.type.is_integer else []
+    while pending:
+        current = pending.pop()
+        for user in current.users:
+            names = [group.name for group in user.kind.syntax.groups] if user.kind.syntax else []
+            if any(current in user.group(name) for name in names if name.endswith(_SIZE_GROUPS)):
+                return True
+            results = [each for each in user.results if user.kind.dialect in _ARITHMETIC and each not in seen]
+            seen.update(results)
+            pending += results
+    return False
 
 
 def callee_of(call: Op, symbols: SymbolResolver) -> Op | None:
@@ -68,7 +95,7 @@ class Signature:
 
     def _is_new_view(self, value: Value) -> bool:
         """Calls may be recursive, so each value is followed once."""
-        is_new = value.type.text == _BUFFER_VIEW and value not in self._seen
+        is_new = value.type.text == BUFFER_VIEW and value not in self._seen
         self._seen.add(value)
         return is_new
 

@@ -12,7 +12,6 @@ import numpy as np
 from dispatchlens.document.snapshot import Settings, Snapshot
 from dispatchlens.document.text import Text
 from dispatchlens.running.actions import perform
-from dispatchlens.running.report import fail, new_report, unplaced
 from dispatchlens.running.request import Request
 
 _NICENESS = 5  # The editor comes first.
@@ -50,11 +49,9 @@ def main() -> None:
     snapshot = Snapshot(Text.of(sys.stdin.buffer.read(order["length"])), settings)
     Thread(target=_stop_with_parent, daemon=True).start()
     _limit_resources(order["megabytes"])
-    try:
-        report = perform(snapshot, Request(**order["request"]), lambda message: _send("progress", message))
-    except Exception as error:
-        report = fail(new_report(), unplaced(f"internal error: {error!r}"), "unsupported")
-    _send("report", report)
+    _send(
+        "report", perform(snapshot, Request(**order["request"]), lambda message: _send("progress", message))
+    )
 
 
 if __name__ == "__main__":
