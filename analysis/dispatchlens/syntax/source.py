@@ -65,15 +65,16 @@ class Source:
 
 def _define_alias(text: str, node: Node, aliases: Aliases, diagnostics: list[Diagnostic]) -> None:
     parser = AttributeParser(text[node.start_byte : node.end_byte], aliases, node.start_byte)
+    name = ""
     try:
         while not parser.at_end:
             start = parser.offset
             name = parser.require(_ALIAS_NAME, "an alias such as `#name`")
             if name in aliases:
                 raise parser.error_since(start, f"the alias `{name}` is already defined")
-            aliases[name] = BROKEN_ALIAS  # Until it is read, so that its uses add no errors of their own.
             parser.expect("=")
             aliases[name] = parser.type() if name.startswith("!") else parser.attribute()
     except ParseError as error:
+        aliases.setdefault(name, BROKEN_ALIAS)  # So that its uses add no errors of their own.
         if error.message:
             diagnostics.append(Diagnostic(error.start, error.end, "syntax", error.message))
