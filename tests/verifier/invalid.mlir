@@ -579,3 +579,21 @@ module {
     return
   }
 }
+
+// -----
+
+// An alias that refers to itself.
+!t = tensor<4x«syntax !t»>
+
+// -----
+
+// A dictionary that repeats what the op's own syntax says.
+func.func @f(%v: tensor<4xf32>) {
+  %0 = tensor.concat dim(0) %v «syntax {dim = "x"}» : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+// Ties that are not positions.
+util.func private @f(%v: f32) -> f32 attributes {«invalid-op tied_operands» = [f32]}

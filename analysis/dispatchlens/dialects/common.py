@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Final
 
+from dispatchlens.diagnostic import Fault, InvalidOpError
 from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, Elements, attributes, name_text, plain
 from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region, Value
 from dispatchlens.ir.kind import TERMINATOR, OpKind
@@ -19,7 +20,7 @@ from dispatchlens.ir.types import (
     result_list_text,
 )
 from dispatchlens.syntax.format import Format
-from dispatchlens.syntax.op_syntax import Custom
+from dispatchlens.syntax.op_syntax import Custom, holds_integers
 
 if TYPE_CHECKING:
     from dispatchlens.syntax.op_parser import Argument, Name, OpParser
@@ -43,6 +44,8 @@ def tied_attribute(tied: list[int]) -> Attribute:
 
 
 def drop_empty_ties(op: Op) -> None:
+    if TIED in op.attrs and not holds_integers(op.attrs.get(TIED), 1):
+        raise InvalidOpError(Fault(f"`{TIED}` must be a list of integers", token=TIED))
     op.attrs = op.attrs.updated(TIED, tied_attribute(list(op.attrs.integers(TIED))))
 
 

@@ -15,7 +15,7 @@ from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import PURE, SCALAR_BODY, TERMINATOR, OpKind, define
 from dispatchlens.ir.payload import payload
 from dispatchlens.syntax.format import Format
-from dispatchlens.syntax.op_syntax import SEGMENTS
+from dispatchlens.syntax.op_syntax import SEGMENTS, holds_integers
 
 if TYPE_CHECKING:
     from dispatchlens.syntax.op_parser import OpParser
@@ -51,12 +51,9 @@ class _DestinationFormat(Format):
     def parse_generic(self, parser: OpParser) -> None:
         super().parse_generic(parser)
         count, init_count = len(parser.operands), self._roles.count("o")
-        sizes = [
-            each
-            for each in attributes(parser.attrs).integers(SEGMENTS)
-            if isinstance(each, int) and each >= 0
-        ]
-        if "i" not in self._roles or len(sizes) != len(self._roles) or sum(sizes) != count:
+        written = attributes(parser.attrs)
+        sizes = written.integers(SEGMENTS) if holds_integers(written.get(SEGMENTS), 1) else ()
+        if "i" not in self._roles or len(sizes) != len(self._roles) or sum(sizes) != count or min(sizes) < 0:
             parser.attrs[SEGMENTS] = (count - init_count, *[0] * self._roles.count("x"), init_count)
             return
         roles = "".join([role * size for role, size in zip(self._roles, sizes, strict=True)])

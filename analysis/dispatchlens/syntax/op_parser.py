@@ -44,6 +44,7 @@ class OpParser(AttributeParser):
         self.node = node
         self.in_braces = False  # Whether the op is in a region that the grammar took for a dictionary.
         self.is_reusable = True  # False if the same text could read differently elsewhere.
+        self.has_dictionary = False
         self.kind: OpKind | None = None
         self.operands: list[Value] = []
         self.operand_names: list[Name] = []
@@ -123,14 +124,21 @@ class OpParser(AttributeParser):
         start = self.offset
         texts: dict[str, str] = {}
         if self.at("<"):
-            self.attrs.update(self.dictionary("<>", texts))
+            self._add_written(start, self.dictionary("<>", texts))
         if self.accept_word(keyword) if keyword else self.at("{"):
             others = self.dictionary("{}", texts if names else None)
-            self.attrs.update(others)
+            self._add_written(start, others)
             if any(name in others for name in names):
                 self._report_misplaced(
                     start, next(name for name in names if name in others), names, texts, keyword
                 )
+
+    def _add_written(self, start: int, entries: dict[str, Attribute]) -> None:
+        for name in entries:
+            if self.attrs.get(name) is not None:
+                raise self.error_since(start, f"`{name}` is given twice")
+        self.attrs.update(entries)
+        self.has_dictionary = True
 
     def _report_misplaced(
         self, start: int, first: str, names: Sequence[str], texts: dict[str, str], keyword: str

@@ -36,7 +36,7 @@ from dispatchlens.syntax.opaque import parse_opaque
 from dispatchlens.syntax.scope import Scope
 from dispatchlens.syntax.statements import LONGEST_CACHED, StatementCache, result_name
 from dispatchlens.verifier.findings import Findings
-from dispatchlens.verifier.generic_form import check_parts
+from dispatchlens.verifier.generic_form import check_dictionary, check_parts
 from dispatchlens.verifier.names import is_misspelled, unknown_op
 from dispatchlens.verifier.rules import local_faults
 from dispatchlens.verifier.walk import verify_inside
@@ -276,6 +276,8 @@ class Reader:
         try:
             if is_generic:
                 check_parts(op)
+            elif parser.has_dictionary:
+                check_dictionary(op)
             if kind.has(SCALAR_BODY) and op.regions:
                 _freeze_region(op)
             if kind.finish is not None:

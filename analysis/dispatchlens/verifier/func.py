@@ -6,13 +6,11 @@ from dispatchlens.ir.attributes import Attrs
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.symbols import is_public
 from dispatchlens.ir.types import FunctionType
-from dispatchlens.syntax.op_syntax import holds_integers
 from dispatchlens.verifier.rules import require, require_arguments, require_count, rule
 
 
 def require_ties(op: Op, argument_count: int, result_count: int) -> None:
     if TIED in op.attrs:
-        require(holds_integers(op.attrs.get(TIED), 1), f"`{TIED}` must be a list of integers", TIED)
         tied = op.attrs.integers(TIED)
         require_count(len(tied), result_count, f"entries in `{TIED}`", TIED)
         require(all(-1 <= each < argument_count for each in tied), "a result is tied to no argument", TIED)

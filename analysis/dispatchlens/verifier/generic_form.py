@@ -29,6 +29,12 @@ def check_parts(op: Op) -> None:
         require_count(len(op.regions), len(regions), "region(s)")
 
 
+def check_dictionary(op: Op) -> None:
+    """A dictionary in the custom form may hold an attribute that the op's syntax has left out."""
+    if op.kind.syntax is not None:
+        _check_attributes(op, compile_format(op.kind.syntax.parts), {}, True)
+
+
 def _split(
     groups: list[Group], sizes: tuple[int, ...], values: list[Value], what: str
 ) -> dict[str, list[Value]]:
@@ -76,5 +82,5 @@ def _check_attributes(
             if not (piece.accepts(value) or (value is None and is_optional)):
                 problem = "is missing" if value is None else "has the wrong kind of value"
                 raise invalid(f"the attribute `{name}` {problem}", token=name)
-            if isinstance(piece, Mixed):
+            if isinstance(piece, Mixed) and piece.name in groups:
                 require_count(len(groups[piece.name]), _dynamic_count(value), f"value(s) for `{name}`", name)
