@@ -94,7 +94,7 @@ _FIELDS: Final = {
     "--iree-global-opt-demote-contraction-inputs-type": "demoted_type",
     "--policy": "policy",
 }
-_CHOICES: Final = {
+CHOICES: Final = {
     "demoted_contractions": ("none", "all", "conv", "matmul"),
     "demoted_type": ("f16", "bf16"),
     "policy": ("iree", "anchor"),
@@ -130,10 +130,14 @@ _UNMODELLED: Final[dict[str, tuple[str, ...]]] = {
     "--iree-load-plugin": (),
     "--iree-native-bindings-support": ("true", "1"),
     "--iree-opt-experimental-early-data-tiling": _OFF,
+    "--iree-opt-export-parameters": (),
     "--iree-opt-numeric-precision-reduction": _OFF,
     "--iree-parameter-export": (),
     "--iree-parameter-import": (),
     "--iree-plugin": (),
+    "--iree-preprocessing-pass-pipeline": ("",),
+    "--iree-preprocessing-pdl-spec-filename": ("",),
+    "--iree-preprocessing-transform-spec-filename": ("",),
     "--iree-tflite-bindings-support": _OFF,
 }
 # Any other flag of these families is unmodelled too, or from another version of IREE, unless it is harmless.
@@ -153,12 +157,13 @@ _HARMLESS: Final = (
     "--iree-input-type",
     "--iree-opt-splat-parameters",
 )
+_OTHERS: Final = ("--iree-", "--mlir-", "--compile-", "--output-format", "--split-input-file", "--verify")
 _FLAG_COMMENT: Final = (
     rb"(?:\xef\xbb\xbf)?(?:\s*+//(?!\s*+iree-compile:)[^\r\n]*+)*+\s*+//\s*+iree-compile:([^\r\n]*)"
 )
 
 
-def _chosen(flag: str, text: str | None, choices: tuple[str, ...]) -> str:
+def read_choice(flag: str, text: str | None, choices: tuple[str, ...]) -> str:
     if text is None or text not in choices:
         raise FlagError(f"{flag} takes {', '.join(choices[:-1])} or {choices[-1]}")
     return text
@@ -185,6 +190,14 @@ def _is_unmodelled(flag: str, text: str | None) -> bool:
     return flag.startswith(_SHAPING) and not flag.startswith(_HARMLESS)
 
 
+def is_compiler_flag(flag: str) -> bool:
+    """Whether `iree-compile` may have this flag. Of the families that shape dispatches, we know them all."""
+    is_known = flag in _FIELDS or flag in _UNMODELLED or flag in (_LEVEL, _GLOBAL_LEVEL, _DISPATCH_LEVEL)
+    return (
+        is_known or flag.startswith(_HARMLESS) or (flag.startswith(_OTHERS) and not flag.startswith(_SHAPING))
+    )
+
+
 def parse_flags(flags: list[str]) -> Options:
     """Read flags, each one word, as `iree-compile` would. Those that cannot change dispatches are ignored."""
     given: dict[str, object] = {}
@@ -194,9 +207,9 @@ def parse_flags(flags: list[str]) -> Options:
         flag, has_value, written = ("--" + word.lstrip("-")).partition("=")
         field, text = _FIELDS.get(flag, ""), written if has_value else None
         if flag in (_LEVEL, _GLOBAL_LEVEL, _DISPATCH_LEVEL):
-            levels[flag] = _chosen(flag, text, ("O0", "O1", "O2", "O3"))
-        elif field in _CHOICES:
-            given[field] = _chosen(flag, text, _CHOICES[field])
+            levels[flag] = read_choice(flag, text, ("O0", "O1", "O2", "O3"))
+        elif field in CHOICES:
+            given[field] = read_choice(flag, text, CHOICES[field])
         elif field:
             given[field] = read_value(flag, text, Options._field_defaults[field])
         else:

@@ -14,6 +14,7 @@ from typing import Final
 from weakref import WeakValueDictionary
 
 from dispatchlens.ir.attributes import Elements
+from dispatchlens.ir.core import Op
 
 STAND_IN: Final = re.compile(r'"skipped:(hex|list):(\d+):[0-9a-f]{40}"')
 
@@ -62,3 +63,16 @@ def elements_data(elements: Elements, resources: Mapping[str, str]) -> bytes | s
     if not literal.startswith('"0x'):
         return literal
     return bytes.fromhex(literal[len('"0x') + 2 * _ALIGNMENT_BYTES * is_resource : -1])
+
+
+def resources_text(root: Op, resources: Mapping[str, str]) -> str:
+    """The section that must follow `root` once it is printed, if it uses any resources."""
+    ops = [inner for op in root.walk() for inner in (op, *op.payload.body.region.walk())]
+    names = {
+        each.literal
+        for op in ops
+        for each in op.attrs.entries.values()
+        if isinstance(each, Elements) and each.keyword == "dense_resource"
+    }
+    entries = [f"{name}: {resources[key]}" for name in sorted(names) if (key := name.strip('"')) in resources]
+    return f"{{-# dialect_resources: {{ builtin: {{ {', '.join(entries)} }} }} #-}}\n" if entries else ""

@@ -19,6 +19,7 @@ COMMANDS: Final = {
     "serve": "Run the language server on standard input and output.",
     "dispatches": "List the launches that IREE would make, in program order.",
     "check": "Report errors and lints.",
+    "opt": "Print the IR after named passes, or once dispatches are formed.",
     "upgrade": "Print a file with its outdated syntax replaced.",
     "run": "Run a function or a dispatch, find the first NaN, or compare with IREE.",
     "test": "Run the functions that hold check.expect ops.",

@@ -94,8 +94,8 @@ def _summarize(op: Op) -> str:
 
 
 def sanitized(name: str) -> str:
-    """Each run of characters that a symbol cannot have becomes one underscore."""
-    return re.sub(r"[^A-Za-z0-9]+", "_", name)
+    """Each character that a symbol cannot have becomes an underscore."""
+    return re.sub(r"[^A-Za-z0-9]", "_", name)
 
 
 def _only_copies(ops: list[Op]) -> bool:

@@ -45,6 +45,9 @@ _GENERAL: Final = {
         "global_optimization.elementwise_to_linalg:convert_elementwise_to_linalg"
     ),
     "simplify-depthwise-conv": Pass("global_optimization.quantized:simplify_depthwise_convolutions"),
+    "iree-global-opt-loop-invariant-code-motion": Pass(
+        "global_optimization.loop_rotation:hoist_loop_invariants"
+    ),
     "iree-abi-wrap-entry-points": Pass("input.entry_points:wrap_entry_points", takes_program=True),
     "iree-consteval-jit-globals": Pass(
         "global_optimization.constant_evaluation:evaluate_initializers", takes_program=True
@@ -109,7 +112,7 @@ _DISPATCH_CREATION: Final = {
     ),
     "bubble-up-extract-slices": Pass("dispatch_creation.unscheduled:bubble_up_extract_slices"),
     "clone-producers-into-dispatch-regions": Pass(
-        "dispatch_creation.policies:clone_into_regions", {"aggressive": False}, fields="aggressive_fusion"
+        "dispatch_creation.clone_producers:clone_producers", {"aggressive": False}, fields="aggressive_fusion"
     ),
     "collapse-dimensions": Pass(
         "dispatch_creation.collapse_dimensions:collapse_dimensions", {"max-iterations": 10}
@@ -120,7 +123,7 @@ _DISPATCH_CREATION: Final = {
     ),
     "convert-encoding-to-flow": Pass("data_tiling.fuse_encodings:convert_encodings_to_flow"),
     "convert-tensor-to-flow": Pass(
-        "dispatch_creation.policies:convert_to_flow", statistics="num-slow-copy-dispatches"
+        "dispatch_creation.tensor_to_flow:convert_tensor_to_flow", statistics="num-slow-copy-dispatches"
     ),
     "elementwise-op-fusion": Pass(
         "dispatch_creation.elementwise_fusion:fuse_elementwise_ops",
@@ -132,10 +135,10 @@ _DISPATCH_CREATION: Final = {
         },
     ),
     "fold-reshapes-into-tensor-barriers": Pass("dispatch_creation.barriers:fold_reshapes_into_barriers"),
-    "fold-unit-extent-dims": Pass("dispatch_creation.policies:fold_all_unit_dims", takes_program=True),
+    "fold-unit-extent-dims": Pass("dispatch_creation.fold_unit_dims:fold_all_unit_dims", takes_program=True),
     "fold-unit-extent-dims-for-func": Pass("dispatch_creation.fold_unit_dims:fold_unit_dims"),
     "form-dispatch-regions": Pass(
-        "dispatch_creation.policies:form_regions",
+        "dispatch_creation.form_regions:form_dispatch_regions",
         {
             "aggressive-fusion": False,
             "fuse-multi-use-producers": True,

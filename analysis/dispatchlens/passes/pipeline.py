@@ -16,7 +16,17 @@ from dispatchlens.syntax.reader import Reading
 _INPUT: Final = "iree-input-conversion-"
 _GLOBAL: Final = "iree-global-opt-"
 _CREATION: Final = "iree-dispatch-creation-"
-_CLEAN_UP: Final = Pass("canonical.cleanup:clean_up")
+# What IREE does as part of the pass that comes just before these steps, or of canonicalisation.
+_PARTS: Final = {
+    "cse": Pass("canonical.cleanup:clean_up"),  # IREE canonicalises before each CSE of its pipeline.
+    "gathers": Pass("library_ops.indexed:simplify_gathers"),
+    "sorts": Pass("library_ops.sorting:simplify_sorts"),
+    "packs": Pass("library_ops.packing:simplify_packs"),
+    "fold-into-packs": Pass("library_ops.packing:fold_into_packs"),
+    "expand-indexed-ops": Pass("library_ops.indexed:bubble_up_expands_through"),
+}
+_PACKS: Final = ("linalg.pack", "linalg.unpack")
+_INDEXED: Final = ("iree_linalg_ext.gather", "iree_linalg_ext.scatter")
 _ENCODING_OPS: Final = ("iree_encoding.set_encoding", "iree_encoding.unset_encoding")
 _MATMULS: Final = ("linalg.quantized_matmul", "linalg.quantized_batch_matmul")
 _CONVOLUTIONS: Final = (
@@ -38,8 +48,7 @@ class Step:
         self.needs = needs
 
     def run(self, program: Program) -> None:
-        # IREE canonicalises before each CSE of its pipeline.
-        (_CLEAN_UP if self.name == "cse" else PASSES[self.name]).run(program, self.arguments)
+        (_PARTS.get(self.name) or PASSES[self.name]).run(program, self.arguments)
 
 
 _TIDY: Final = Step("cse")
@@ -57,6 +66,10 @@ def _input_conversion(options: Options) -> list[Step]:
         Step(_INPUT + "promote-f16-to-f32", when=options.promote_f16),
         Step(_INPUT + "promote-bf16-to-f32", when=options.promote_bf16),
         Step("iree-abi-wrap-entry-points"),
+        _TIDY,
+        Step("gathers", needs=("iree_linalg_ext.gather",)),
+        Step("sorts", needs=("iree_linalg_ext.sort",)),
+        Step("packs", needs=_PACKS),
         _TIDY,
     ]
 
@@ -86,6 +99,7 @@ def _global_optimization(options: Options) -> list[Step]:
         _TIDY,
         Step(_GLOBAL + "convert-strided-contraction-to-contraction"),
         Step(_GLOBAL + "generalize-linalg-named-ops"),
+        Step(_GLOBAL + "loop-invariant-code-motion", needs=("scf.while",)),
         _TIDY,
         Step("iree-util-fold-globals"),
         _hoisting(options),
@@ -110,11 +124,13 @@ def _preprocessing(options: Options) -> list[Step]:
         ),
         Step("iree-util-fold-globals"),
         Step(_CREATION + "fusion-preprocessing"),
+        Step("fold-into-packs", needs=_PACKS),
         _TIDY,
         fuse,
         _TIDY,
         Step(_CREATION + "fold-reshapes-into-tensor-barriers"),
         Step(_CREATION + "bubble-up-expand-shapes", options.aggressive_reshapes),
+        Step("expand-indexed-ops", options.aggressive_reshapes, needs=_INDEXED),
         _TIDY,
         fuse,
         _TIDY,

@@ -7,7 +7,9 @@ from collections.abc import Callable
 
 from dispatchlens.dialects import flow, iree_linalg_ext, linalg, tensor
 from dispatchlens.ir.core import Op, Value
+from dispatchlens.options import Options
 from dispatchlens.passes.dispatch_creation.formation_reasons import CHEAP
+from dispatchlens.passes.dispatch_creation.policies import policy_for
 from dispatchlens.passes.dispatch_creation.policy import DispatchPolicy
 from dispatchlens.passes.support.builder import Builder, in_dispatch
 from dispatchlens.passes.support.dispatch_regions import clone_into, form_region, is_inside
@@ -59,7 +61,8 @@ def _clone_for(builder: Builder, regions: list[Op], policy: DispatchPolicy) -> N
         builder.erase_if_dead(producer)
 
 
-def clone_producers(builder: Builder, policy: DispatchPolicy) -> None:
+def clone_producers(builder: Builder, options: Options) -> None:
+    policy = policy_for(options)
     _clone_for(builder, builder.ops_of(flow.REGION), policy)
     # What was meant to be cloned but has a user outside any dispatch needs a dispatch of its own.
     left = [op for op in builder.ops() if op.kind is linalg.GENERIC or op.kind is iree_linalg_ext.GATHER]

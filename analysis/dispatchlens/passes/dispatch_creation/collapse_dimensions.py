@@ -84,24 +84,25 @@ def _sink_output_reshapes(builder: Builder, region: Op) -> None:
         set_result_sizes(region, dynamic)
 
 
-def _decide(builder: Builder, region: Op, ops: list[Op]) -> list[tuple[int, Groups]]:
+def _decide(builder: Builder, region: Op, ops: list[Op], most_rounds: int) -> list[tuple[int, Groups]]:
     if not all(result.type.is_static for op in ops for result in op.results):
-        return [(ops.index(op), runs) for op, runs in collapsible_loops(builder, region).items()]
+        return [(ops.index(op), runs) for op, runs in collapsible_loops(builder, region, most_rounds).items()]
     structure, outer = structure_key(region.regions[0])
-    key = (*structure, *shared_operands(builder, outer))
+    key = (most_rounds, *structure, *shared_operands(builder, outer))
     found = _DECISIONS.get(key)
     if found is None:
         found = _DECISIONS.put(
-            key, [(ops.index(op), runs) for op, runs in collapsible_loops(builder, region).items()]
+            key,
+            [(ops.index(op), runs) for op, runs in collapsible_loops(builder, region, most_rounds).items()],
         )
     return found
 
 
-def _collapse_region(builder: Builder, region: Op) -> None:
+def _collapse_region(builder: Builder, region: Op, most_rounds: int) -> None:
     _hoist_input_reshapes(builder, region)
     _sink_output_reshapes(builder, region)
     ops = region.entry.ops()
-    decisions = _decide(builder, region, ops)
+    decisions = _decide(builder, region, ops, most_rounds)
     for position, runs in decisions:
         if ops[position].kind is tensor.EXTRACT_SLICE:
             _collapse_slice(builder, ops[position], runs)
@@ -117,7 +118,7 @@ def _collapse_region(builder: Builder, region: Op) -> None:
         )
 
 
-def collapse_dimensions(builder: Builder) -> None:
+def collapse_dimensions(builder: Builder, most_rounds: int = 10) -> None:
     for region in builder.ops_of(flow.REGION):
         if len(region.regions[0].blocks) == 1:
-            _collapse_region(builder, region)
+            _collapse_region(builder, region, most_rounds)

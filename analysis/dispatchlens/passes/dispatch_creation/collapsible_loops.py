@@ -18,7 +18,6 @@ from dispatchlens.passes.support.groups import Groups
 from dispatchlens.passes.support.motion import backward_slice
 from dispatchlens.passes.support.windows import kept_dims, window_of
 
-_MOST_ROUNDS: Final = 10
 _ALWAYS_ELIGIBLE: Final = (linalg.FILL, linalg.BATCH_MATMUL, tensor.EMPTY, tensor.EXTRACT_SLICE, *ATTENTIONS)
 
 
@@ -139,7 +138,7 @@ class _Loops:
         return is_split
 
 
-def collapsible_loops(builder: Builder, region: Op) -> dict[Op, Groups]:
+def collapsible_loops(builder: Builder, region: Op, most_rounds: int) -> dict[Op, Groups]:
     """For each op of the region that has some, the runs of loops to merge."""
 
     def is_local(op: Op) -> bool:
@@ -151,7 +150,7 @@ def collapsible_loops(builder: Builder, region: Op) -> dict[Op, Groups]:
     inside = region.entry.ops()[:-1]
     ops = backward_slice(region.entry.terminator.operands, lambda op: is_local(op) and _is_eligible(op))
     loops = {op: _Loops(builder, op) for op in ops}
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(most_rounds):
         changed = False
         for op in reversed(ops):
             for result in op.results:

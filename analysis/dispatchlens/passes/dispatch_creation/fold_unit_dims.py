@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from dispatchlens.dialects import linalg, tensor, util
+from dispatchlens.dialects import iree_linalg_ext, linalg, tensor, util
 from dispatchlens.ir.attributes import DialectAttribute
 from dispatchlens.ir.core import Op, Payload, Value
 from dispatchlens.ir.driver import RuleSet, apply_greedily
@@ -31,6 +31,8 @@ from dispatchlens.passes.support.groups import (
 from dispatchlens.passes.support.loops import rebuilt
 from dispatchlens.passes.support.unit_dims import without_loops
 from dispatchlens.passes.support.windows import mixed_operands, permuted, window_of
+
+_INDEXED: Final = (iree_linalg_ext.GATHER, iree_linalg_ext.SCATTER)
 
 
 def _unit_loops(op: Op) -> tuple[int, ...]:
@@ -237,10 +239,15 @@ def fold_unit_dims(builder: Builder) -> None:
                 _drop_unit_loops(builder, op)
             else:
                 _drop_unit_padding(builder, op)
+        elif op.kind in _INDEXED and op.results and _has_unit_dim(op) and not in_dispatch(op):
+            from dispatchlens.passes.library_ops.indexed import drop_unit_dims  # Few programs need it.
+
+            builder.at(op)
+            drop_unit_dims(builder, op)
     apply_greedily(builder, _TIDYING)
 
 
-def fold_unit_dims_of_globals(program: Program) -> None:
+def _fold_unit_dims_of_globals(program: Program) -> None:
     """Only of parameters and uninitialised globals, whose initial value can simply change its type."""
     for entry in find_globals(program).values():
         value, type = entry.op.attrs.get("initial_value"), entry.op.attrs.get("type")
@@ -266,3 +273,9 @@ def fold_unit_dims_of_globals(program: Program) -> None:
         for builder, store in entry.stores:
             builder.at(store)
             builder.set_operand(store, 0, builder.collapse(store.operands[0], groups))
+
+
+def fold_all_unit_dims(program: Program) -> None:
+    _fold_unit_dims_of_globals(program)
+    for builder in program.builders():
+        fold_unit_dims(builder)

@@ -1,13 +1,16 @@
 """Choosing which ops run together, by asking a policy, and wrapping each group in a dispatch region."""
 
 from dispatchlens.dialects import tensor
-from dispatchlens.dispatch.verdicts import MOVED, Reason
+from dispatchlens.dispatch.verdicts import CLONED, MOVED, Reason
 from dispatchlens.ir.core import Block, Op, Region
+from dispatchlens.options import Options
 from dispatchlens.passes.dispatch_creation import formation_reasons as why
 from dispatchlens.passes.dispatch_creation.fusion_groups import FusionGroup
+from dispatchlens.passes.dispatch_creation.policies import policy_for
 from dispatchlens.passes.dispatch_creation.policy import DispatchPolicy
 from dispatchlens.passes.support.builder import Builder
 from dispatchlens.passes.support.dispatch_regions import (
+    clone_into,
     drop_unused_results,
     form_region,
     move_consumer_in,
@@ -23,6 +26,7 @@ class _Grouper:
         self.policy = policy
         self.groups: list[FusionGroup] = []
         self.group_of: dict[Op, FusionGroup] = {}
+        self.copied_by: dict[Op, list[FusionGroup]] = {}
 
     def group_region(self, region: Region) -> None:
         policy = self.policy
@@ -36,7 +40,7 @@ class _Grouper:
                     tiers.setdefault(policy.anchor_benefit(op), {}).setdefault(block, []).append(op)
         for benefit in sorted(tiers, reverse=True):
             for candidates in tiers[benefit].values() if benefit > 0 else []:
-                if policy.takes_last_anchor_first:
+                if policy.takes_last_anchor_first():
                     self._group_tier(candidates)
                 else:
                     for candidate in reversed(candidates):
@@ -45,7 +49,7 @@ class _Grouper:
     def _group_tier(self, candidates: list[Op]) -> None:
         groups = []
         for op in candidates:
-            if op not in self.group_of:
+            if op not in self.group_of and not (op in self.copied_by and self._is_only_copied(op)):
                 group = self.group_of[op] = FusionGroup(op)
                 groups.append(group)
                 self._take_inputs(group, False)
@@ -55,6 +59,14 @@ class _Grouper:
             self._take_outputs(group)
         for group in groups:
             self._take_inputs(group, True)
+
+    def _is_only_copied(self, op: Op) -> bool:
+        """Whether each user of the op has its own copy, so that the op itself will be dead."""
+        groups = self.copied_by.get(op, [])
+        return bool(groups) and all(
+            self.group_of[user] in groups if user in self.group_of else self._is_only_copied(user)
+            for user in op.users()
+        )
 
     def _join(self, group: FusionGroup, op: Op) -> None:
         group.add(op)
@@ -76,6 +88,10 @@ class _Grouper:
                 self.builder.record(producer, op, reason)
                 if reason.outcome == MOVED:
                     self._join(group, producer)
+                    pending.append(producer)
+                elif reason.outcome == CLONED and reason is not why.CHEAP and producer not in group.clones:
+                    group.clones.append(producer)
+                    self.copied_by.setdefault(producer, []).append(group)
                     pending.append(producer)
 
     def _take_outputs(self, group: FusionGroup) -> None:
@@ -125,10 +141,13 @@ def _build_region(builder: Builder, group: FusionGroup) -> None:
         move_consumer_in(builder, consumer, region)
     if len(members) > 1:
         drop_unused_results(builder, region)
+    for producer in reversed(in_program_order(group.clones)):
+        clone_into(builder, producer, region)
+        builder.erase_if_dead(producer)
 
 
-def form_dispatch_regions(builder: Builder, policy: DispatchPolicy) -> None:
-    grouper = _Grouper(builder, policy)
+def form_dispatch_regions(builder: Builder, options: Options) -> None:
+    grouper = _Grouper(builder, policy_for(options))
     grouper.group_region(builder.region)
     for group in grouper.groups:
         _build_region(builder, group)

@@ -57,6 +57,7 @@ class FusionGroup:
     def __init__(self, anchor: Op) -> None:
         self.anchor = anchor
         self.members: dict[Op, Alignment] = {anchor: _own_alignment(anchor)}
+        self.clones: list[Op] = []  # Producers that the dispatch gets a copy of as it is formed.
 
     def add(self, op: Op) -> None:
         alignment = self.alignment_of(op)

@@ -32,21 +32,26 @@ class LoopNest:
 def _mapped_nest(computed: Payload) -> LoopNest:
     loops = attention_loops(computed) if not computed.iterators and computed.maps[0].dim_count else None
     reductions = computed.reduction_dims if loops is None else tuple(sorted(loops.features + loops.keys))
-    return LoopNest(computed.maps, computed.input_count, computed.maps[0].dim_count, reductions)
+    count = computed.loop_count or computed.maps[0].dim_count
+    return LoopNest(computed.maps, computed.input_count, count, reductions)
 
 
-def _batch_rank(op: Op, table: int, rows: int) -> int:
+def table_and_rows(op: Op) -> tuple[int, int]:
+    """The positions of the tensor that a gather or scatter indexes, and of the one that it does not."""
+    count = op.payload.input_count
+    return (count, 0) if op.kind is iree_linalg_ext.SCATTER else (0, count)
+
+
+def batch_rank(op: Op) -> int:
     """How many leading dimensions of a gather's or scatter's rows count its indices."""
-    return (
-        op.operands[rows].type.rank - op.operands[table].type.rank + len(op.attrs.integers("dimension_map"))
-    )
+    table, rows = [op.operands[each].type for each in table_and_rows(op)]
+    return rows.rank - table.rank + len(op.attrs.integers("dimension_map"))
 
 
 def _indexed_nest(op: Op) -> LoopNest:
-    count = op.payload.input_count
+    count, (table, rows) = op.payload.input_count, table_and_rows(op)
     is_scatter = op.kind is iree_linalg_ext.SCATTER
-    table, rows = (count, 0) if is_scatter else (0, count)
-    rank, batch = op.operands[rows].type.rank, tuple(range(_batch_rank(op, table, rows)))
+    rank, batch = op.operands[rows].type.rank, tuple(range(batch_rank(op)))
     maps: list[AffineMap | None] = [projection(rank, batch)] * (count + 1)
     maps[1], maps[table], maps[rows] = identity_map(op.operands[1].type.rank), None, identity_map(rank)
     is_ordered = is_scatter and op.attrs.string("unique_indices") != "true"
@@ -55,7 +60,11 @@ def _indexed_nest(op: Op) -> LoopNest:
 
 def loop_nest(op: Op) -> LoopNest | None:
     kind = op.kind
-    if kind.is_structured or kind in ATTENTIONS:
+    if (
+        kind.is_structured
+        or kind in ATTENTIONS
+        or (kind is iree_linalg_ext.CUSTOM_OP and op.payload.iterators)
+    ):
         return _mapped_nest(op.payload)
     if kind is iree_linalg_ext.SCATTER or kind is iree_linalg_ext.GATHER:
         return _indexed_nest(op)

@@ -10,7 +10,9 @@ from dispatchlens.passes.support.builder import BARRIERS
 class DispatchPolicy:
     """An answer about an edge is a `Reason`, whose outcome is refused, cloned in or moved in."""
 
-    takes_last_anchor_first = True
+    def takes_last_anchor_first(self) -> bool:
+        """If not, each anchor takes all that it can before the next one, in program order, is looked at."""
+        return True
 
     def is_dispatchable(self, op: Op) -> bool:
         """Whether the op does tensor work that only a dispatch can do."""

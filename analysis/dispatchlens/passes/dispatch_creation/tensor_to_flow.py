@@ -9,7 +9,9 @@ from dispatchlens.ir.attributes import Attrs, attributes
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.kind import OpKind
 from dispatchlens.ir.types import INDEX, Type
+from dispatchlens.options import Options
 from dispatchlens.passes.dispatch_creation.clone_producers import clone_producers_into
+from dispatchlens.passes.dispatch_creation.policies import policy_for
 from dispatchlens.passes.dispatch_creation.policy import DispatchPolicy
 from dispatchlens.passes.support.builder import Builder, in_dispatch
 from dispatchlens.passes.support.dispatch_regions import form_region
@@ -178,7 +180,8 @@ def _form_slow_copies(builder: Builder, kind: OpKind, policy: DispatchPolicy) ->
             builder.erase_if_dead(producer)
 
 
-def convert_tensor_to_flow(builder: Builder, policy: DispatchPolicy) -> None:
+def convert_tensor_to_flow(builder: Builder) -> None:
+    policy = policy_for(Options())
     _form_slow_copies(builder, tensor.INSERT_SLICE, policy)
     _form_slow_copies(builder, tensor.EXTRACT_SLICE, policy)
     reshapes: dict[tuple[object, ...], Value] = {}
@@ -204,6 +207,6 @@ def convert_tensor_to_flow(builder: Builder, policy: DispatchPolicy) -> None:
             op.block is not None
             and op.use_count == 0
             and not builder.is_shared(op)
-            and (op.is_pure or op.kind is flow.REGION)
+            and (op.is_pure or op.kind is flow.REGION or op.kind is flow.WORKGROUPS)
         ):
             builder.erase(op)

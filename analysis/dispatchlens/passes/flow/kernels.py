@@ -25,6 +25,9 @@ from dispatchlens.passes.dispatch_creation.cloning_rules import shared_operands
 from dispatchlens.passes.support.builder import Builder
 from dispatchlens.passes.support.windows import Window, mixed, whole_window, window_of
 
+SPLIT_MAPPING: Final = "#iree_linalg_ext.split_reduction_mapping"
+"""Marks a parallel loop over the parts of a reduction, each of which gets workgroups of its own."""
+
 
 class Outline:
     """A kernel, and how to launch it in place of any region that is like the one it was made from."""
@@ -82,6 +85,12 @@ def _store_slice(builder: Builder, op: Op) -> bool:
 _RULES: Final[RuleSet[Builder]] = (
     RuleSet([(tensor.EXTRACT_SLICE, _load_slice), (iree_tensor_ext.STORE, _store_slice)]) + CANONICAL
 )
+
+
+def simplify_kernel(builder: Builder) -> None:
+    for _ in range(2):
+        apply_greedily(builder, _RULES, top_down=True)
+        eliminate_duplicates(builder)
 
 
 def _updated_value(value: Value, region: Op) -> Value | None:
@@ -168,9 +177,7 @@ class _KernelMaker:
                 )
             builder.create(func.RETURN, [], ())
             builder.erase(terminator)
-        for _ in range(2):
-            apply_greedily(builder, _RULES, top_down=True)
-            eliminate_duplicates(builder)
+        simplify_kernel(builder)
         kept = self._prune_arguments(bindings)
         passed = [self.arguments[value] for value in kept]
         kernel = finish_kernel(builder, len(kept), self._count_region())
@@ -215,7 +222,7 @@ class _KernelMaker:
         return list(self.arguments)
 
 
-def _mark_workload(builder: Builder, arguments: list[Value]) -> Region:
+def mark_workload(builder: Builder, arguments: list[Value]) -> Region:
     """Make the index arguments the workload, from which code generation will derive the workgroup count."""
     workload = [argument for argument in arguments if argument.type is INDEX]
     builder.insert_at_start(builder.region.blocks[0])
@@ -229,7 +236,17 @@ def _mark_workload(builder: Builder, arguments: list[Value]) -> Region:
         iree_tensor_ext.WORKGROUP_COUNT_FROM_SLICE, list(count.args), [INDEX] * 3, NO_ATTRS, NO_PAYLOAD
     )
     count.insert(from_slice)
-    count.insert(Op(flow.RETURN, list(from_slice.results), (), NO_ATTRS, NO_PAYLOAD))
+    last = from_slice
+    if any(SPLIT_MAPPING in repr(op.attrs.get("mapping")) for op in builder.ops() if "mapping" in op.attrs):
+        last = Op(
+            iree_tensor_ext.SPLIT_REDUCTION_COUNT,
+            last.results + count.args,
+            [INDEX] * 3,
+            NO_ATTRS,
+            NO_PAYLOAD,
+        )
+        count.insert(last)
+    count.insert(Op(flow.RETURN, list(last.results), (), NO_ATTRS, NO_PAYLOAD))
     return Region([count])
 
 
@@ -261,7 +278,7 @@ def finish_kernel(builder: Builder, argument_count: int, count: Region) -> Kerne
     """Make a kernel of a body that ends in `func.return`. With no count region, it gets the default one."""
     arguments = builder.region.blocks[0].args
     takes_workload = not count.blocks
-    count = _mark_workload(builder, arguments[:argument_count]) if takes_workload else count
+    count = mark_workload(builder, arguments[:argument_count]) if takes_workload else count
     _tie_shapes(builder)
     builder.tidy_shared()
     signature = function_type(tuple([argument.type for argument in arguments]), ())

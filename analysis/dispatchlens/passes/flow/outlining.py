@@ -9,11 +9,10 @@ from dispatchlens.dispatch.naming import kernel_of
 from dispatchlens.dispatch.plan import Dispatch, Identity, Kernel
 from dispatchlens.ir.attributes import SymbolRef
 from dispatchlens.ir.core import NO_OP, Op, Value
-from dispatchlens.ir.kind import CONSTANT_LIKE, FUNCTION, TERMINATOR
+from dispatchlens.ir.kind import CONSTANT_LIKE, FUNCTION, TERMINATOR, OpKind
 from dispatchlens.ir.symbols import children, symbol_name
 from dispatchlens.ir.types import INDEX
-from dispatchlens.passes.canonical.cleanup import clean_up
-from dispatchlens.passes.flow.kernels import finish_kernel, outline_of
+from dispatchlens.passes.flow.kernels import Outline, finish_kernel, outline_of, simplify_kernel
 from dispatchlens.passes.global_optimization.globals import find_globals, remove_unread_globals
 from dispatchlens.passes.program import Program
 from dispatchlens.passes.support.builder import Builder
@@ -53,26 +52,35 @@ def _chief(naming: Op | None, fallback: Op, members: tuple[Op, ...]) -> Op:
     return origins[0] if origins else NO_OP
 
 
-def _launch_region(builder: Builder, region: Op) -> _Launch:
-    outline, values = outline_of(builder, region)
-    kernel, ops = outline.kernel, region.walk()
+def create_launch(
+    builder: Builder, kind: OpKind, region: Op, outline: Outline, values: list[Value], workload: list[Value]
+) -> Op:
+    """Replace the region by an op that passes the outline's arguments."""
     arguments = [values[position] for position in outline.arguments]
-    groups: dict[str, list[Value]] = {
-        "workload": [each for each in arguments if each.type is INDEX]
-        if kernel.takes_indices_as_workload
-        else region.group("workload"),
+    groups = {
+        "workload": workload,
         "arguments": arguments,
         "argument_dims": [size for each in arguments for size in builder.dynamic_sizes(each)],
         "result_dims": region.group("result_dims"),
     }
+    launch = builder.create_grouped(
+        kind, groups, region.result_types, {TIED: tied_attribute(list(outline.tied))}
+    )
+    builder.replace(region, launch.results)
+    return launch
+
+
+def _launch_region(builder: Builder, region: Op) -> _Launch:
+    outline, values = outline_of(builder, region)
+    kernel, ops = outline.kernel, region.walk()
+    indices = [values[position] for position in outline.arguments if values[position].type is INDEX]
+    workload = indices if kernel.takes_indices_as_workload else region.group("workload")
     members = _members(_work_of(ops))
     root = _chief(ops[outline.naming_position] if outline.naming_position >= 0 else None, region, members)
     builder.origins = members
-    launch = builder.create_grouped(
-        flow.DISPATCH, groups, region.result_types, {TIED: tied_attribute(list(outline.tied))}
+    return _Launch(
+        create_launch(builder, flow.DISPATCH, region, outline, values, workload), kernel, root, members
     )
-    builder.replace(region, launch.results)
-    return _Launch(launch, kernel, root, members)
 
 
 def _launch_workgroups(builder: Builder, op: Op) -> _Launch:
@@ -82,7 +90,7 @@ def _launch_workgroups(builder: Builder, op: Op) -> _Launch:
     for each in inner.ops():
         if each.kind is flow.RETURN and each.parent is op:
             each.kind = func.RETURN
-    clean_up(inner)
+    simplify_kernel(inner)
     members = _members(_work_of(inner.ops()))
     kernel = finish_kernel(inner, len(op.group("arguments")), count)
     groups = {name: op.group(name) for name in ("workload", "arguments", "argument_dims", "result_dims")}

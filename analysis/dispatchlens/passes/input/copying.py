@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from typing import Final
 
-from dispatchlens.dialects import func, tensor, util
+from dispatchlens.dialects import cf, func, tensor, util
 from dispatchlens.dialects.builtin import MODULE
+from dispatchlens.dialects.common import signature_of
 from dispatchlens.ir.attributes import NO_ATTRS, Attrs, attributes
 from dispatchlens.ir.cloning import clone_op
 from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region, Value, free_value
 from dispatchlens.ir.kind import CONSTANT_LIKE, FUNCTION, ISOLATED, OPAQUE, TERMINATOR, opaque_kind
 from dispatchlens.ir.symbols import children, is_public, symbol_name, symbols_of
-from dispatchlens.ir.types import UNKNOWN, function_type
+from dispatchlens.ir.types import UNKNOWN, Type, function_type
 from dispatchlens.passes.canonical.elements import CaptureFate, is_inlined_constant, with_captures
 from dispatchlens.passes.program import Program
 from dispatchlens.passes.support.builder import Builder
@@ -20,21 +21,24 @@ MOST_OPS: Final = 2_000_000
 _DEEPEST_CALL: Final = 64
 _RENAMED: Final = {func.FUNC: util.FUNC, func.RETURN: util.RETURN, func.CALL: util.CALL}
 _FAULTY: Final = opaque_kind("<faulty>")
-_HOST_DIALECTS: Final = (
-    "check",
-    "hal",
-    "stream",
-    "util",
-)  # Their other ops take no part in dispatch formation.
+# Their other ops take no part in dispatch formation.
+_HOST_DIALECTS: Final = ("check", "hal", "stream", "util")
 
 
 class TooLargeError(Exception):
     """Inlining would make more ops than we are prepared to plan."""
 
 
-def _is_inlinable(callee: Op) -> bool:
+def is_inlinable(callee: Op) -> bool:
+    """IREE has no rule for inlining the check dialect, so a function that uses it stays as it is."""
     never = "noinline" in callee.attrs or "never" in repr(callee.attrs.get("inlining_policy"))
-    return callee.kind.has(FUNCTION) and bool(callee.regions) and bool(callee.regions[0].blocks) and not never
+    if never or not (callee.kind.has(FUNCTION) and callee.regions and callee.regions[0].blocks):
+        return False
+    return not any(op.kind.dialect == "check" for op in callee.walk())
+
+
+def _is_return(op: Op) -> bool:
+    return op.kind is func.RETURN or op.kind is util.RETURN
 
 
 class _FunctionCopier:
@@ -121,15 +125,13 @@ class _FunctionCopier:
         )
 
     def _can_inline(self, callee: Op) -> bool:
-        if not _is_inlinable(callee) or callee in self.faulty:
+        if not is_inlinable(callee) or callee in self.faulty:
             return False
-        is_simple = len(callee.regions[0].blocks) == 1 and callee.entry.terminator.kind.has(TERMINATOR)
-        if (
-            is_simple
-            and callee.entry.terminator not in self.faulty
-            and callee not in self.stack
-            and len(self.stack) < _DEEPEST_CALL
-        ):
+        ends = [block.terminator for block in callee.regions[0].blocks]
+        if len(ends) > 1 and self.builder.insertion_point()[0].region is not self.builder.region:
+            return False  # The region of a loop or a branch has room for only one block.
+        is_sound = all(end.kind.has(TERMINATOR) and end not in self.faulty for end in ends)
+        if is_sound and callee not in self.stack and len(self.stack) < _DEEPEST_CALL:
             return True
         self.program.admit_guess(f"@{symbol_name(callee)} is not inlined, though IREE might inline it")
         return False
@@ -138,9 +140,46 @@ class _FunctionCopier:
         block = callee.entry
         self.values.update(zip(block.args, operands, strict=True))
         self.stack.append(callee)
-        self.copy_ops(block.ops()[:-1])
+        if len(callee.regions[0].blocks) > 1:
+            results = self._inline_blocks(callee)
+        else:
+            self.copy_ops(block.ops()[:-1])
+            results = [self._value(value) for value in block.terminator.operands]
         self.stack.pop()
-        return [self._value(value) for value in block.terminator.operands]
+        return results
+
+    def _inline_blocks(self, callee: Op) -> list[Value]:
+        """The caller goes on in the block that returns, or if several do, in a new one that they branch to."""
+        builder, blocks = self.builder, callee.regions[0].blocks
+        exits = [block for block in blocks if _is_return(block.terminator)]
+        self.blocks[blocks[0]] = last = builder.insertion_point()[0]
+        for block in blocks[1:]:
+            self.blocks[block] = last = _block_after(last, [argument.type for argument in block.args])
+            self.values.update(zip(block.args, last.args, strict=True))
+        rest = (
+            self.blocks[exits[0]]
+            if len(exits) == 1
+            else _block_after(last, list(signature_of(callee).results))
+        )
+        results = rest.args
+        for block in blocks:
+            builder.insert_at_end(self.blocks[block])
+            self.copy_ops(block.ops()[:-1] if block in exits else block.ops())
+            returned = [self._value(value) for value in block.terminator.operands]
+            if exits == [block]:
+                rest, results = builder.insertion_point()[0], returned
+            elif block in exits:
+                builder.create(cf.BR, returned, ()).successors = (rest,)
+        builder.insert_at_end(rest)
+        return results
+
+
+def _block_after(previous: Block, argument_types: list[Type]) -> Block:
+    block, region = Block(argument_types), previous.region
+    assert region is not None
+    block.region = region
+    region.blocks.insert(region.blocks.index(previous) + 1, block)
+    return block
 
 
 def _new_function(program: Program, source: Op | None, attrs: Attrs, block: Block) -> Op:

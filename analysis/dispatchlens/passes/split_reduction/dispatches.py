@@ -1,6 +1,5 @@
 """Running the parts of a reduction in a parallel loop, as one dispatch (form-split-reduction-dispatches)."""
 
-from typing import Final
 
 from dispatchlens.dialects import affine as affine_dialect
 from dispatchlens.dialects import iree_linalg_ext, linalg, scf, tensor
@@ -11,19 +10,18 @@ from dispatchlens.ir.core import PARALLEL, REDUCTION, Block, Op, Region, Value
 from dispatchlens.ir.payload import payload
 from dispatchlens.ir.types import INDEX, Shape
 from dispatchlens.passes.dispatch_creation.bubble_up_slices import tiled
+from dispatchlens.passes.flow.kernels import SPLIT_MAPPING
 from dispatchlens.passes.program import Program
 from dispatchlens.passes.split_reduction.combiners import combiners, combining_body, neutral_element
 from dispatchlens.passes.split_reduction.sizes import SPLIT_SIZES
 from dispatchlens.passes.support.builder import Builder, in_dispatch
-from dispatchlens.passes.support.dispatch_regions import form_region
+from dispatchlens.passes.support.dispatch_regions import form_region, set_result_sizes
 from dispatchlens.passes.support.drafts import uses_indices
 from dispatchlens.passes.support.facts import facts, is_bit_extend
 from dispatchlens.passes.support.groups import inverted
 from dispatchlens.passes.support.loops import mixed_loop_sizes
 from dispatchlens.passes.support.windows import Size, Sizes, dense_window, dynamic_part, permuted, static_part
 from dispatchlens.syntax.op_syntax import SEGMENTS
-
-_MAPPING: Final = "#iree_linalg_ext.split_reduction_mapping"
 
 
 def _reduction_loops(op: Op) -> tuple[int, ...]:
@@ -155,7 +153,9 @@ class _Splitter:
             "staticLowerBound": (0,) * count,
             "staticUpperBound": static_part(ends),
             "staticStep": tuple(self.tiles.values()),
-            "mapping": tuple([DialectAttribute(_MAPPING, str(count - 1 - each)) for each in range(count)]),
+            "mapping": tuple(
+                [DialectAttribute(SPLIT_MAPPING, str(count - 1 - each)) for each in range(count)]
+            ),
         }
         groups = {"lower": [], "upper": dynamic_part(ends), "step": [], "outputs": outputs}
         loop = builder.create_grouped(scf.FORALL, groups, [each.type for each in outputs], entries)
@@ -178,8 +178,11 @@ class _Splitter:
         loop, inputs = self._make_loop(), op.inputs
         builder.at(op)
         builder.replace(op, self._combine(loop.results))
-        form_region(builder, loop)
-        for value in inputs:
+        sizes = [size for each in loop.group("outputs") for size in builder.dynamic_sizes(each)]
+        region = form_region(builder, loop)
+        queries = region.group("result_dims")
+        set_result_sizes(region, sizes)
+        for value in inputs + queries:
             builder.erase_if_dead(value.op)
 
 

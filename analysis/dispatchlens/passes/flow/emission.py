@@ -1,0 +1,116 @@
+"""Completing a planned program so that IREE can take it from there.
+
+Planning leaves out what cannot change a name: it does not write executables into the module, copy
+constants into regions, or run the initializers that IREE evaluates while it compiles.
+"""
+
+from collections.abc import Mapping
+
+from dispatchlens.dialects import flow, tensor, util
+from dispatchlens.dialects.builtin import MODULE
+from dispatchlens.dialects.flow.dispatches import entry_points
+from dispatchlens.dispatch.plan import Dispatch, Kernel
+from dispatchlens.ir.attributes import NO_ATTRS, Attrs, SymbolRef, attributes
+from dispatchlens.ir.cloning import clone_op, clone_region
+from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region
+from dispatchlens.ir.kind import OpKind
+from dispatchlens.ir.symbols import symbols_of
+from dispatchlens.ir.types import Type
+from dispatchlens.passes.dispatch_creation.clone_producers import overwritten_values
+from dispatchlens.passes.dispatch_creation.cloning_rules import is_clonable
+from dispatchlens.passes.program import Program
+from dispatchlens.passes.support.builder import Builder
+
+
+def _holding(kind: OpKind, attrs: Attrs, ops: list[Op]) -> Op:
+    made, block = Op(kind, [], (), attrs, NO_PAYLOAD), Block()
+    for op in ops:
+        block.insert(op)
+    made.set_regions([Region([block])])
+    return made
+
+
+def _executable(name: str, export_name: str, kernel: Kernel) -> Op:
+    function = clone_op(kernel.function, {})
+    function.attrs = function.attrs.updated("sym_name", export_name)
+    entries = {"sym_name": export_name, "sym_visibility": "public", "function_ref": SymbolRef((export_name,))}
+    export = Op(flow.EXPORT, [], (), attributes(entries), NO_PAYLOAD)
+    export.set_regions([clone_region(kernel.count_region, {})])
+    attrs = attributes({"sym_name": name, "sym_visibility": "private"})
+    return _holding(flow.EXECUTABLE, attrs, [export, _holding(MODULE, NO_ATTRS, [function])])
+
+
+def _add_executables(program: Program, dispatches: list[Dispatch]) -> None:
+    present, first = set(symbols_of(program.module)), program.module.entry.first
+    for dispatch in dispatches:
+        for target in entry_points(dispatch.launch):
+            if target.path[0] not in present:
+                present.add(target.path[0])
+                program.add(_executable(target.path[0], target.path[-1], dispatch.kernel), first)
+
+
+def _store_evaluated_values(program: Program, resources: Mapping[str, str]) -> None:
+    from dispatchlens.interpreter.machine import Machine  # These two need NumPy.
+    from dispatchlens.passes.support.literals import literal_of
+
+    machine, symbols = Machine(program.module), symbols_of(program.module)
+    machine.resources = resources
+    for initializer in [op for op in program.module.entry.ops() if op in program.evaluated]:
+        machine.call(initializer, [])
+        for op in initializer.walk():
+            if op.kind is util.GLOBAL_STORE:
+                variable = symbols[op.attrs.symbol("global")]
+                type: Type = op.operands[0].type
+                variable.attrs = variable.attrs.updated(
+                    "initial_value", literal_of(machine.load(variable), type)
+                )
+        program.remove(initializer)
+    program.evaluated.clear()
+
+
+def _lower_host_ops(builder: Builder) -> None:
+    for op in builder.ops():
+        if op.kind is tensor.EMPTY and op.use_count:
+            builder.at(op)
+            builder.replace_uses(
+                op.result, builder.helper(flow.TENSOR_EMPTY, list(op.operands), op.result.type)
+            )
+            if not builder.is_shared(op):
+                builder.erase(op)
+
+
+def complete_flow(program: Program, dispatches: list[Dispatch], resources: Mapping[str, str]) -> None:
+    """Raises the interpreter's errors if it cannot compute a constant."""
+    if program.evaluated:
+        _store_evaluated_values(program, resources)
+    for builder in program.builders():
+        _lower_host_ops(builder)
+    _add_executables(program, dispatches)
+
+
+def _copy_shared_into(builder: Builder, region: Region, is_body: bool) -> None:
+    ops = region.walk()
+    kept_out = overwritten_values(ops, lambda op: builder.is_shared(op) or op in ops)
+    copies: dict[Op, Op] = {}
+    for op in ops:
+        for position, value in enumerate(op.operands):
+            shared = value.op
+            if builder.is_shared(shared) and (
+                not is_body or (is_clonable(shared, False) and value not in kept_out)
+            ):
+                if shared not in copies:
+                    copies[shared] = clone_op(shared, {})
+                    region.blocks[0].insert(copies[shared], region.blocks[0].first)
+                op.set_operand(position, copies[shared].result)
+
+
+def settle_shared_ops(program: Program, are_producers_cloned: bool) -> None:
+    """Give regions their own copies of constants, and drop the constants that nothing uses."""
+    for initializer in program.evaluated:
+        program.builder(initializer).tidy_shared()
+    for builder in program.builders():
+        for region in builder.ops_of(flow.REGION):
+            _copy_shared_into(builder, region.regions[1], False)
+            if are_producers_cloned:
+                _copy_shared_into(builder, region.regions[0], True)
+        builder.tidy_shared()

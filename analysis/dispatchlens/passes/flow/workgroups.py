@@ -1,0 +1,49 @@
+"""The form between regions and executables. The pipeline skips it, so these run only when `opt` names them."""
+
+from dispatchlens.dialects import flow, func, iree_tensor_ext
+from dispatchlens.ir.cloning import clone_region
+from dispatchlens.ir.core import Region
+from dispatchlens.ir.types import INDEX
+from dispatchlens.passes.flow.kernels import mark_workload, outline_of
+from dispatchlens.passes.flow.outlining import create_launch
+from dispatchlens.passes.support.builder import Builder
+
+
+def _workgroup_body(kernel_body: Region, takes_indices_as_workload: bool) -> Region:
+    builder = Builder(clone_region(kernel_body, {}))
+    for op in builder.ops():
+        if op.kind is flow.TIE_SHAPE or (
+            takes_indices_as_workload and op.kind is iree_tensor_ext.WORKLOAD_ORDINAL
+        ):
+            builder.replace(op, op.operands[:1])
+        elif op.kind is func.RETURN:
+            op.kind = flow.RETURN
+    return builder.region
+
+
+def convert_regions_to_workgroups(builder: Builder) -> None:
+    for region in builder.ops_of(flow.REGION):
+        outline, values = outline_of(builder, region)
+        kernel = outline.kernel
+        made = create_launch(builder, flow.WORKGROUPS, region, outline, values, region.group("workload"))
+        body = _workgroup_body(kernel.function.regions[0], kernel.takes_indices_as_workload)
+        made.set_regions(
+            [body, Region() if kernel.takes_indices_as_workload else clone_region(kernel.count_region, {})]
+        )
+        builder.count("num-dispatches")
+
+
+def materialize_workgroup_counts(builder: Builder) -> None:
+    for op in builder.ops_of(flow.WORKGROUPS):
+        body, count = op.regions
+        if count.blocks:
+            continue
+        groups = {name: op.group(name) for name in ("arguments", "argument_dims", "result_dims")}
+        groups["workload"] = [each for each in groups["arguments"] if each.type is INDEX]
+        builder.at(op)
+        made = builder.create_grouped(flow.WORKGROUPS, groups, op.result_types, op.attrs.entries)
+        made.set_regions(
+            [body, mark_workload(Builder(body), body.blocks[0].args[: len(groups["arguments"])])]
+        )
+        op.regions = ()
+        builder.replace(op, made.results)

@@ -1,0 +1,149 @@
+"""Reshaping gathers and scatters. Each moves *rows* out of or into a *table*, at a batch of indices."""
+
+from typing import Final
+
+from dispatchlens.dialects import arith, iree_linalg_ext, tensor
+from dispatchlens.ir.core import Op, Value
+from dispatchlens.ir.driver import RuleSet, drain
+from dispatchlens.ir.types import INDEX
+from dispatchlens.passes.dispatch_creation.bubble_up_expands import bubble_up_expands
+from dispatchlens.passes.dispatch_creation.loop_nests import batch_rank, table_and_rows
+from dispatchlens.passes.support.builder import Builder, in_dispatch, output_sizes
+from dispatchlens.passes.support.facts import is_tensor_work
+from dispatchlens.passes.support.groups import (
+    Groups,
+    adds_unit_dims,
+    consecutive_groups,
+    groups_keeping,
+    groups_of,
+)
+from dispatchlens.passes.support.motion import move_definitions_before
+from dispatchlens.passes.support.windows import Size, Sizes, dense_window, dynamic_part, permuted
+
+_INDEXED: Final = (iree_linalg_ext.GATHER, iree_linalg_ext.SCATTER)
+_MOST_ROUNDS: Final = 10
+
+
+def _operand_loops(op: Op) -> list[tuple[int, ...]]:
+    """For each operand, the dimension of the rows that each of its own goes with, or -1."""
+    (table, rows), batch = table_and_rows(op), tuple(range(batch_rank(op)))
+    all_loops = tuple(range(op.operands[rows].type.rank))
+    loops = [batch + (-1,) * (each.type.rank - len(batch)) for each in op.inputs + op.inits]
+    loops[table], loops[rows] = (
+        (-1,) * len(op.attrs.integers("dimension_map")) + all_loops[len(batch) :],
+        all_loops,
+    )
+    return loops
+
+
+def _unit_loops(op: Op) -> set[int]:
+    """The batch and the row each keep at least one dimension."""
+    shape, batch = op.operands[table_and_rows(op)[1]].type.shape, batch_rank(op)
+    found: set[int] = set()
+    for part in (list(range(batch)), list(range(batch, len(shape)))):
+        units = [loop for loop in part if shape[loop] == 1]
+        found.update(units[:-1] if units == part else units)
+    return found
+
+
+def drop_unit_dims(builder: Builder, op: Op) -> None:
+    dropped, all_loops = _unit_loops(op), _operand_loops(op)
+    if any(
+        op.operands[each].type.shape[dim] != 1
+        for each, loops in enumerate(all_loops)
+        for dim, loop in enumerate(loops)
+        if loop in dropped
+    ):
+        return
+    operands, init, groups = list(op.operands), op.inits[0], groups_keeping(0, [])
+    for position, loops in enumerate(all_loops):
+        kept = [dim for dim, loop in enumerate(loops) if loop not in dropped]
+        has_depth_of_one = position == 1 and loops[-1] < 0 and operands[1].type.shape[-1] == 1
+        if op.kind is iree_linalg_ext.SCATTER and has_depth_of_one and len(kept) > 1:
+            kept.pop()
+        groups = groups_keeping(len(loops), kept)
+        operands[position] = builder.collapse(operands[position], groups)
+    if operands != op.operands:
+        made = builder.structured(op.kind, operands, op.payload, op.attrs)
+        builder.replace(op, [builder.expand_to(made.result, groups, init.type, builder.sizes(init))])
+
+
+def _expand(builder: Builder, op: Op, position: int, groups: Groups, sizes: Sizes) -> bool:
+    """Give `op` the dimensions that its operand at `position` has when `groups` split it into `sizes`."""
+    all_loops = _operand_loops(op)
+    splits = {
+        loop: permuted(sizes, group)
+        for loop, group in zip(all_loops[position], groups, strict=False)
+        if loop >= 0 and len(group) > 1
+    }
+    if not splits:
+        return False
+    builder.at(op)
+    operands, own_groups = list(op.operands), groups
+    for each, loops in enumerate(all_loops):
+        parts = [splits.get(loop) or (builder.size(operands[each], dim),) for dim, loop in enumerate(loops)]
+        own_groups = consecutive_groups([len(part) for part in parts])
+        if any(len(part) > 1 for part in parts):
+            operands[each] = builder.expand(
+                operands[each], own_groups, tuple([size for part in parts for size in part])
+            )
+    made = builder.structured(op.kind, operands, op.payload, op.attrs)
+    builder.replace(op, [builder.cast(builder.collapse(made.result, own_groups), op.result.type)])
+    return True
+
+
+def _expand_past_reshape(builder: Builder, op: Op) -> bool:
+    for position, value in enumerate(op.inputs + op.inits):
+        collapse = value.op
+        if collapse.kind is tensor.COLLAPSE_SHAPE:
+            source, groups = collapse.operands[0], groups_of(collapse)
+            is_wanted = is_tensor_work(source.op) or not adds_unit_dims(groups, source.type.shape)
+            if is_wanted and _expand(builder, op, position, groups, builder.sizes(source)):
+                return True
+    for expand in op.users():
+        if expand.kind is tensor.EXPAND_SHAPE:
+            sizes, groups = output_sizes(expand), groups_of(expand)
+            unblocks = op.use_count == 1 and any(is_tensor_work(user) for user in expand.users())
+            is_wanted = unblocks or not adds_unit_dims(groups, expand.result.type.shape)
+            if is_wanted and move_definitions_before(builder, dynamic_part(sizes), op):
+                if _expand(builder, op, op.payload.input_count, groups, sizes):
+                    return True
+    return False
+
+
+def bubble_up_expands_through(builder: Builder, across_reductions: bool) -> None:
+    for _ in range(_MOST_ROUNDS):
+        ops = [op for op in builder.ops() if op.kind in _INDEXED and op.results and not in_dispatch(op)]
+        if not [op for op in ops[::-1] if _expand_past_reshape(builder, op)]:
+            return
+        bubble_up_expands(builder, across_reductions)
+
+
+def _slice_for_one_index(builder: Builder, op: Op) -> bool:
+    table, indices, batch = op.operands[0], op.operands[1], batch_rank(op)
+    if not op.results or op.payload.input_count != 2 or any(size != 1 for size in indices.type.shape[:batch]):
+        return False
+    order = op.attrs.integers("dimension_map")
+    offsets: list[Size] = [0] * table.type.rank
+    for dim, position in enumerate(order):
+        at = [builder.index(each) for each in ([0] * batch + [position])[: indices.type.rank]]
+        read: Value = builder.helper(tensor.EXTRACT, [indices, *at], indices.type.element)
+        offsets[dim] = read if read.type is INDEX else builder.helper(arith.INDEX_CAST, [read], INDEX)
+    row = builder.sizes(table)[len(order) :]
+    sliced = builder.extract_slice(table, dense_window(tuple(offsets), (1,) * len(order) + row))
+    narrow, wide = sorted([sliced.type.rank, op.result.type.rank])
+    groups = consecutive_groups([wide - narrow + 1, *[1] * (narrow - 1)][:narrow])
+    if sliced.type.rank < wide:
+        sliced = builder.expand(sliced, groups, (1,) * batch + row)
+    elif sliced.type.rank > narrow:
+        sliced = builder.collapse(sliced, groups)
+    builder.replace(op, [builder.cast(sliced, op.result.type)])
+    return True
+
+
+def simplify_gathers(builder: Builder) -> None:
+    drain(
+        builder,
+        RuleSet([(iree_linalg_ext.GATHER, _slice_for_one_index)]),
+        builder.ops_of(iree_linalg_ext.GATHER),
+    )

@@ -1,0 +1,197 @@
+"""Folding pads, slices and transposes into `linalg.pack` and `linalg.unpack`, and those into each other."""
+
+from typing import Final, NamedTuple
+
+from dispatchlens.dialects import linalg, tensor
+from dispatchlens.dispatch.verdicts import MOVED, Reason
+from dispatchlens.ir.core import Op, Value
+from dispatchlens.ir.driver import RuleSet, apply_greedily
+from dispatchlens.ir.types import DYNAMIC, Shape
+from dispatchlens.passes.canonical.slices import padding_value
+from dispatchlens.passes.support.builder import Builder
+from dispatchlens.passes.support.facts import facts, fill_value
+from dispatchlens.passes.support.groups import inverted
+from dispatchlens.passes.support.windows import Sizes, dynamic_part, mixed_operands, static_part, window_of
+
+FOLDED: Final = Reason(MOVED, "{producer} and {consumer} only move data, so they became one change of layout")
+
+Permutation = tuple[int, ...]
+
+
+class _Tiling(NamedTuple):
+    outer: Permutation  # For each outer dimension, the plain dimension that it runs over.
+    inner: tuple[int, ...]  # The same for each inner one.
+    tiles: Sizes
+
+    def renamed(self, dims: Permutation) -> "_Tiling":
+        return _Tiling(
+            tuple([dims[each] for each in self.outer]), tuple([dims[each] for each in self.inner]), self.tiles
+        )
+
+    def reordered(self, order: Permutation) -> "_Tiling | None":
+        """With the tiled dimensions in another order, if that keeps the outer ones outside."""
+        rank = len(self.outer)
+        if any(each >= rank for each in order[:rank]):
+            return None
+        inner = [each - rank for each in order[rank:]]
+        return _Tiling(
+            tuple([self.outer[each] for each in order[:rank]]),
+            tuple([self.inner[each] for each in inner]),
+            tuple([self.tiles[each] for each in inner]),
+        )
+
+    def fits(self, plain: Shape, tiled: Shape) -> bool:
+        """Whether no tile is known to lie wholly outside the plain tensor."""
+        for dim, tile in zip(self.inner, self.tiles, strict=True):
+            count = tiled[self.outer.index(dim)]
+            if (
+                not isinstance(tile, int)
+                or DYNAMIC in (plain[dim], count)
+                or count * tile - plain[dim] >= tile
+            ):
+                return False
+        return True
+
+
+def _tiling_of(op: Op) -> _Tiling:
+    rank = min(op.operands[0].type.rank, op.operands[1].type.rank)
+    outer = op.attrs.integers("outer_dims_perm") or tuple(range(rank))
+    return _Tiling(outer, op.attrs.integers("inner_dims_pos"), mixed_operands(op, "inner_tiles"))
+
+
+def _padding(op: Op) -> list[Value]:
+    return op.group("padding_value") if op.kind is linalg.PACK else []
+
+
+def _merge(builder: Builder, first: Op, second: Op, tiling: _Tiling, padding: list[Value]) -> bool:
+    """Replace `second` by the one of the two that is a pack or unpack, now reading what `first` reads."""
+    kept, other = (
+        (second, first) if second.kind is linalg.PACK or second.kind is linalg.UNPACK else (first, second)
+    )
+    builder.origins = kept.origins
+    builder.absorb(other)
+    builder.record(first, second, FOLDED)
+    dest = second.operands[1] if kept is second else builder.empty_like(second.result)
+    groups = {"source": first.operands[:1], "dest": [dest], "inner_tiles": dynamic_part(tiling.tiles)}
+    if kept.kind is linalg.PACK:
+        groups["padding_value"] = padding
+    entries: dict[str, object] = {
+        "outer_dims_perm": None if tiling.outer == tuple(sorted(tiling.outer)) else tiling.outer,
+        "inner_dims_pos": tiling.inner,
+        "static_inner_tiles": static_part(tiling.tiles),
+    }
+    builder.replace(second, builder.create_grouped(kept.kind, groups, second.result_types, entries).results)
+    return True
+
+
+def _permutation(op: Op) -> Permutation | None:
+    """For a transpose, the dimension of its input that each of its result's is."""
+    if not op.kind.is_structured or not op.results or not facts(op).is_transpose:
+        return None
+    read, written = op.payload.maps
+    return tuple([read.dims.index(loop) for loop in written.dims])
+
+
+def _absorb_earlier_transpose(builder: Builder, op: Op) -> bool:
+    order, tiling = _permutation(op.operands[0].op), _tiling_of(op)
+    if order is None:
+        return False
+    made = tiling.renamed(order) if op.kind is linalg.PACK else tiling.reordered(inverted(order))
+    return made is not None and _merge(builder, op.operands[0].op, op, made, _padding(op))
+
+
+def _absorb_later_transpose(builder: Builder, op: Op) -> bool:
+    order, first = _permutation(op), op.operands[0].op
+    if order is None or (first.kind is not linalg.PACK and first.kind is not linalg.UNPACK):
+        return False
+    tiling = _tiling_of(first)
+    made = tiling.reordered(order) if first.kind is linalg.PACK else tiling.renamed(inverted(order))
+    return made is not None and _merge(builder, first, op, made, _padding(first))
+
+
+def _absorb_pad(builder: Builder, op: Op) -> bool:
+    pad, tiling = op.operands[0].op, _tiling_of(op)
+    if (
+        pad.kind is not tensor.PAD
+        or "nofold" in pad.attrs
+        or any(each != 0 for each in mixed_operands(pad, "low"))
+    ):
+        return False
+    value, high = padding_value(builder, pad), mixed_operands(pad, "high")
+    if (
+        value is None
+        or _padding(op) not in ([], [value])
+        or not tiling.fits(pad.operands[0].type.shape, op.result.type.shape)
+    ):
+        return False
+    is_within_tiles = all(size == 0 or dim in tiling.inner for dim, size in enumerate(high))
+    return is_within_tiles and _merge(builder, pad, op, tiling, [value])
+
+
+def _absorb_slice(builder: Builder, op: Op) -> bool:
+    unpack = op.operands[0].op
+    if (
+        unpack.kind is not linalg.UNPACK
+        or unpack.use_count != 1
+        or unpack.result.type.rank != op.result.type.rank
+    ):
+        return False
+    window, tiling, shape = window_of(op), _tiling_of(unpack), op.result.type.shape
+    is_within_tiles = all(
+        dim in tiling.inner or 0 <= size == unpack.result.type.shape[dim] for dim, size in enumerate(shape)
+    )
+    is_leading = window.starts_at_origin and window.has_unit_strides and is_within_tiles
+    return (
+        is_leading
+        and tiling.fits(shape, unpack.operands[0].type.shape)
+        and _merge(builder, unpack, op, tiling, [])
+    )
+
+
+def _cancel(builder: Builder, op: Op) -> bool:
+    first = op.operands[0].op
+    if (
+        first.kind is not (linalg.UNPACK if op.kind is linalg.PACK else linalg.PACK)
+        or _padding(op)
+        or _padding(first)
+    ):
+        return False
+    if first.operands[0].type is not op.result.type or _tiling_of(first) != _tiling_of(op):
+        return False
+    builder.replace(op, first.operands[:1])
+    return True
+
+
+def _fill_instead(builder: Builder, op: Op) -> bool:
+    value = fill_value(op.operands[0])
+    if value is None or _padding(op) not in ([], [value]):
+        return False
+    builder.replace(op, [builder.fill(value, op.operands[1])])
+    return True
+
+
+_PACKS: Final = (linalg.PACK, linalg.UNPACK)
+_CANONICAL: Final[RuleSet[Builder]] = RuleSet([
+    (_PACKS, _cancel),
+    (linalg.PACK, _fill_instead),
+    (tensor.EXTRACT_SLICE, _absorb_slice),
+])  # fmt: skip
+_FOLDING: Final[RuleSet[Builder]] = _CANONICAL + RuleSet([
+    (linalg.PACK, _absorb_pad),
+    (_PACKS, _absorb_earlier_transpose),
+    ((linalg.GENERIC, linalg.TRANSPOSE), _absorb_later_transpose),
+])  # fmt: skip
+
+
+def _is_on_tensors(builder: Builder) -> bool:
+    return all(op.results for op in builder.ops() if op.kind in _PACKS)
+
+
+def simplify_packs(builder: Builder) -> None:
+    if _is_on_tensors(builder):
+        apply_greedily(builder, _CANONICAL)
+
+
+def fold_into_packs(builder: Builder) -> None:
+    if _is_on_tensors(builder):
+        apply_greedily(builder, _FOLDING)
