@@ -56,9 +56,6 @@ def _fields(given: object, table: dict[str, tuple[str, Kind]], prefix: str) -> d
 def read_arguments(
     action: str, arguments: dict[str, Any], settings: dict[str, Any]
 ) -> tuple[Request, Limits]:
-    fields = _fields(settings, {"compilerPath": ("compiler_path", _TEXT)}, "dispatchlens.")
-    fields |= _fields(settings.get("run"), _SETTINGS, "dispatchlens.run.") | _fields(
-        arguments, _ARGUMENTS, ""
-    )
+    fields = _fields(settings.get("run"), _SETTINGS, "dispatchlens.run.") | _fields(arguments, _ARGUMENTS, "")
     limits = Limits(**{name: fields.pop(name) for name in Limits._fields if name in fields})
     return Request(action, with_plots=True, **fields), limits

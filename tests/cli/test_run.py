@@ -94,6 +94,7 @@ def test_extract(cli, tmp_path):
         ["run", "layers.mlir", "--seed=-1"],
         ["run", "layers.mlir", "--output=@no/folder/a.npy"],
         ["run", "layers.mlir", "--find-nan", "--compare"],
+        ["run", "layers.mlir", "--compare", "--compiler=no/iree-compile"],
         ["run", "checks.mlir"],
         ["extract", "layers.mlir"],
     ],

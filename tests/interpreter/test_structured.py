@@ -229,14 +229,15 @@ def test_dynamic_sizes_must_agree():
     assert run(text, floats(0, 3), floats(3, 3))[0].shape == (0, 3)
 
 
-def test_one_window_in_a_longer_image_as_dispatches():
-    text = """func.func @main(%a: tensor<2x3x3xf32>, %k: tensor<2xf32>, %o: tensor<2x3x1xf32>) -> tensor<2x3x1xf32> {
-      %r = linalg.pooling_ncw_sum {strides = dense<2> : tensor<1xi64>} ins(%a, %k : tensor<2x3x3xf32>, tensor<2xf32>) outs(%o : tensor<2x3x1xf32>) -> tensor<2x3x1xf32>
-      return %r : tensor<2x3x1xf32>
+def test_one_row_of_windows_in_a_taller_image_as_dispatches():
+    text = """!o = tensor<2x3x1x2xf32>
+    func.func @main(%a: tensor<2x3x3x4xf32>, %k: tensor<2x2xf32>, %o: !o) -> !o {
+      %r = linalg.pooling_nchw_sum {strides = dense<2> : tensor<2xi64>} ins(%a, %k : tensor<2x3x3x4xf32>, tensor<2x2xf32>) outs(%o : !o) -> !o
+      return %r : !o
     }"""
-    image = floats(2, 3, 3)
-    found = run(text, image, floats(2), np.zeros((2, 3, 1), "f4"), as_dispatches=True)
-    check_same(found, [image[..., :2].sum(2, keepdims=True)])
+    image = floats(2, 3, 3, 4)
+    found = run(text, image, floats(2, 2), np.zeros((2, 3, 1, 2), "f4"), as_dispatches=True)
+    check_same(found, [image[:, :, :2].reshape(2, 3, 1, 2, 2, 2).sum((3, 5))])
 
 
 def test_a_window_past_the_end_is_an_error():

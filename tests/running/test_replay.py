@@ -94,6 +94,12 @@ def test_comparison_names_the_sum_that_iree_rounds():
     assert report(HALF_SUM, accumulate="as-written", **request)["status"] == "passed"
 
 
-def test_a_missing_compiler_is_one_line(tmp_path):
-    found = report(LAYERS, action="compare", compiler_path=str(tmp_path / "none"))
-    assert (found["status"], found["conclusion"].endswith("is not a program")) == ("refused", True)
+def test_a_frontend_is_lowered_and_reported_on_its_own_lines():
+    text = """func.func @main(%a: tensor<2xf32>) -> tensor<2xf32> {
+      %n = stablehlo.negate %a : tensor<2xf32>
+      %r = stablehlo.sqrt %n : tensor<2xf32>
+      return %r : tensor<2xf32>
+    }"""
+    assert report(text, inputs=["2xf32=-4 -9"], outputs=["-"])["printed"] == ["2xf32=2.0 3.0"]
+    found = report(text, action="find-nan", inputs=["2xf32=1"])
+    assert (found["findings"][0]["line"], found["dispatch"]) == (3, "main_dispatch_0_elementwise_2_f32")

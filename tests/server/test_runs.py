@@ -16,14 +16,18 @@ from tests.server.editor import SERVE, Editor
 
 async def lenses(document):
     found = await document.client.text_document_code_lens_async(types.CodeLensParams(document.id))
-    return {(lens.range.start.line, lens.command.title): lens.command for lens in found}
+    return {
+        (lens.range.start.line, lens.command.title): lens.command
+        for lens in found
+        if lens.command.title.startswith("Run")
+    }
 
 
 async def actions(document, position):
     params = types.CodeActionParams(document.id, types.Range(position, position), types.CodeActionContext([]))
     found = await document.client.text_document_code_action_async(params)
     # lsprotocol takes any action that has a command for a Command, and turns the real one into a string.
-    return {each.title: types.Command(**literal_eval(each.command)) for each in found}
+    return {each.title: types.Command(**literal_eval(each.command)) for each in found if each.command}
 
 
 async def execute(editor, command, **more):

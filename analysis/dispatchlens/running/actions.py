@@ -151,9 +151,7 @@ def _test(session: Session, parts: list[Part]) -> None:
     for part in parts:
         own = Session(part, request, session.progress)
         own.report = report
-        functions = (
-            [own.function()] if request.function else filter(is_test, named_functions(part.reading.module))
-        )
+        functions = [own.function()] if request.function else filter(is_test, named_functions(own.module))
         report["tests"] += [_test_function(own, function) for function in functions]
         if not report["tests"]:
             own.refuse_errors()

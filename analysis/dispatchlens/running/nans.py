@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dispatchlens.document.placing import op_at
 from dispatchlens.interpreter.differences import element_text, position_text
 from dispatchlens.interpreter.elements import Array, compact, is_inexact
 from dispatchlens.interpreter.errors import RunError
@@ -118,7 +119,10 @@ def _find_culprit(machine: Machine, event: _Event) -> _Culprit | None:
 def _dispatch_name(session: Session, op: Op) -> str | None:
     """None for an op that runs on the host, or if the dispatches cannot be formed."""
     with suppress(RunError):
-        return next((dispatch.name for dispatch in session.plan.dispatches_of(op)), None)
+        return next(
+            (dispatch.name for dispatch in session.plan.dispatches_of(op_at(session.part, op.start) or op)),
+            None,
+        )
     return None
 
 

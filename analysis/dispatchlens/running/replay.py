@@ -33,6 +33,7 @@ _HOST_TARGET = (
     "--iree-llvmcpu-target-cpu=host",
 )
 _SOURCE, _MODULE = "dispatch.mlir", "dispatch.vmfb"
+_MASK_RATIO = 1e6
 _RELATIVE_FLOORS = {32: 1e-4, 64: 1e-6}  # IREE approximates math functions, in some cases through f32.
 
 
@@ -66,9 +67,18 @@ def tolerance_for(kernel: Op, output: Tensor) -> Tolerance:
     relative = max(
         _RELATIVE_FLOORS.get(narrowest.width, 0), min(_epsilon(narrowest) * (4 + sqrt(steps)), 0.25)
     )
-    magnitudes = abs(output.values[np.isfinite(output.values) & (output.values != 0)])
-    typical = float(np.median(magnitudes.astype(float))) if magnitudes.size else 0.0
-    return Tolerance(2 * relative * typical, relative)
+    return Tolerance(2 * relative * _typical_magnitude(output), relative)
+
+
+def _typical_magnitude(output: Tensor) -> float:
+    """The mean, less zeros and the huge values that stand for infinity in masks."""
+    magnitudes = abs(output.values).astype(float)
+    magnitudes = magnitudes[
+        (magnitudes > 0) & (magnitudes < float(float_limits(real_part(output.element)).max) / 2)
+    ]
+    if not magnitudes.size:
+        return 0.0
+    return float(magnitudes[magnitudes <= _MASK_RATIO * np.median(magnitudes)].mean())
 
 
 def _compile_arguments(flags: Sequence[str]) -> list[str]:
@@ -77,7 +87,7 @@ def _compile_arguments(flags: Sequence[str]) -> list[str]:
 
 class Reproducer:
     def __init__(self, session: Session, launch: Launch) -> None:
-        self.text, inputs, self.outputs = standalone(launch, session.part.resources)
+        self.text, inputs, self.outputs = standalone(launch, session.part.program.resources)
         self.tolerances = [tolerance_for(launch.dispatch.kernel.function, output) for output in self.outputs]
         self.files: dict[str, bytes] = {}
         self.run_arguments = [f"--device={session.request.device}", "--function=main"]
@@ -126,7 +136,9 @@ class _Iree:
     def __init__(self, session: Session, folder: str) -> None:
         self.session = session
         self.folder = folder
-        self.tools = {name: find_tool(name, session.request.compiler_path) for name in (COMPILER, RUNNER)}
+        self.tools = {
+            name: find_tool(name, session.part.settings.compiler.path) for name in (COMPILER, RUNNER)
+        }
         self.modules: dict[str, str] = {}
 
     def _call(self, name: str, arguments: list[str], launch: Launch) -> None:
@@ -199,5 +211,11 @@ def compare(session: Session) -> None:
             _differs(session, iree, launch)
         else:
             watch_launches(session, session.function(formed=True), check)
+    if not compared:
+        raise UnsupportedError(
+            "; ".join(
+                ["no dispatch is launched, so there is nothing to compare", *session.plan.approximate[:1]]
+            )
+        )
     if session.report["status"] == "passed":
         session.report["conclusion"] = f"IREE agrees on {len(compared)} dispatch(es)"

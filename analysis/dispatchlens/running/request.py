@@ -33,6 +33,5 @@ class Request(NamedTuple):
     folder: str = ""  # Where to write the extracted dispatch, or else the run's inputs and outputs.
     overwrite: bool = False
     with_plots: bool = False  # Whether to add each tensor's histogram and heat map.
-    compiler_path: str = ""
     compile_flags: Sequence[str] = ()  # For a comparison on another target than this machine's CPU.
     device: str = "local-task"

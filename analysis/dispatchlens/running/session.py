@@ -51,9 +51,17 @@ class Session:
         self._next_progress = 0.0
 
     @cached_property
+    def module(self) -> Op:
+        """The ops to run. A frontend's dialect is first lowered by the compiler."""
+        lowering = self.part.lowering()
+        if lowering is not None and lowering.failure:
+            raise UnsupportedError(lowering.failure)
+        return self.part.program.reading.module
+
+    @cached_property
     def errors(self) -> list[Diagnostic]:
         """An outdated spelling is an error to IREE, but we read it as today's."""
-        found = self.part.reading.diagnostics
+        found = self.part.program.reading.diagnostics
         return [each for each in found if each.severity == ERROR and each.code != "outdated-syntax"]
 
     def _error_text(self, error: Diagnostic) -> str:
@@ -77,13 +85,14 @@ class Session:
 
     def function(self, formed: bool = False) -> Op:
         """The function that the request names or points into, or else the obvious one."""
-        functions, name = named_functions(self.part.reading.module), self.request.function.removeprefix("@")
+        functions, name = named_functions(self.module), self.request.function.removeprefix("@")
         public = [each for each in functions if is_public(each)]
         if name:
             found = [each for each in functions if symbol_name(each) == name]
             found = [each for each in found if self._holds_line(each)] or found[:1]
         else:
-            found = [each for each in functions if self._holds_line(each)]
+            # Lowering gives a torch function a twin with fences, on the same lines.
+            found = [each for each in functions if self._holds_line(each)][-1:]
             found = found or [each for each in public if symbol_name(each) == "main"] or public or functions
         if len(found) == 1:
             return self.formed(found[0]) if formed else found[0]
@@ -105,9 +114,7 @@ class Session:
     def as_written(self, function: Op) -> Op:
         """The function of the text that one of the plan stands for."""
         namesakes = [
-            each
-            for each in named_functions(self.part.reading.module)
-            if symbol_name(each) == symbol_name(function)
+            each for each in named_functions(self.module) if symbol_name(each) == symbol_name(function)
         ]
         return function if function in namesakes or len(namesakes) != 1 else namesakes[0]
 
@@ -125,7 +132,7 @@ class Session:
     def machine(self, module: Op | None, generator: Generator, observer: Observer | None = None) -> Machine:
         machine = Machine(module, Parameters(open_archives(self.request.parameters), generator))
         machine.rounds_each_step = self.request.accumulate == AS_WRITTEN
-        machine.resources = self.part.resources
+        machine.resources = self.part.program.resources
         machine.kernels = {launch: dispatch.kernel.function for launch, dispatch in self.launches.items()}
         machine.refusals = self._refusals
         machine.note = self._note
@@ -142,9 +149,7 @@ class Session:
 
     @cached_property
     def _refusals(self) -> dict[Op, str]:
-        functions = (
-            [op for op in self.part.reading.module.walk() if op.kind.has(FUNCTION)] if self.errors else []
-        )
+        functions = [op for op in self.module.walk() if op.kind.has(FUNCTION)] if self.errors else []
         return {
             function: self._error_text(error)
             for error in reversed(self.errors)

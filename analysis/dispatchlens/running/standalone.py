@@ -9,7 +9,7 @@ from dispatchlens.interpreter.dispatches import bound_type, ties_of
 from dispatchlens.interpreter.errors import UnsupportedError
 from dispatchlens.interpreter.folding import to_number
 from dispatchlens.interpreter.tensors import reinterpreted
-from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, Elements, attributes, number
+from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, attributes, number
 from dispatchlens.ir.cloning import ValueMap, clone_op
 from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region, Value
 from dispatchlens.ir.kind import OpKind
@@ -17,7 +17,7 @@ from dispatchlens.ir.printer import print_op
 from dispatchlens.ir.types import DYNAMIC, INDEX, DispatchTensorType, Shape, Type, function_type, tensor_type
 from dispatchlens.running.calls import Launch
 from dispatchlens.running.tensor import Tensor
-from dispatchlens.weights import restore_weights
+from dispatchlens.weights import resources_text, restore_weights
 
 _WINDOW = ("offsets", "sizes", "strides")
 
@@ -118,15 +118,6 @@ def _is_whole(op: Op, bound: Type, moved: Type, sizes: str) -> bool:
     return bound is moved and is_dense and op.group("sizes") in (op.group(sizes), [])
 
 
-def _resource_section(function: Op, resources: Mapping[str, str]) -> str:
-    constants = [op.attrs.get("value") for op in function.walk()]
-    names = {
-        each.literal for each in constants if isinstance(each, Elements) and each.keyword == "dense_resource"
-    }
-    entries = [f"{name}: {resources[key]}" for name in sorted(names) if (key := name.strip('"')) in resources]
-    return f"{{-# dialect_resources: {{ builtin: {{ {', '.join(entries)} }} }} #-}}\n" if entries else ""
-
-
 def standalone(launch: Launch, resources: Mapping[str, str]) -> tuple[str, list[Tensor], list[Tensor]]:
     """The function's text, its inputs and its outputs. The launch's scalars become constants."""
     kernel, builder, inputs = launch.dispatch.kernel.function, _Builder(), []
@@ -152,7 +143,7 @@ def standalone(launch: Launch, resources: Mapping[str, str]) -> tuple[str, list[
     )
     main = Op(func.FUNC, [], (), attributes({"sym_name": "main", "function_type": signature}), NO_PAYLOAD)
     main.set_regions([Region([builder.block])])
-    return restore_weights(print_op(main) + _resource_section(main, resources)), inputs, outputs
+    return restore_weights(print_op(main) + resources_text(main, resources)), inputs, outputs
 
 
 def _as_bound(given: Tensor, binding: Value) -> Tensor:

@@ -31,7 +31,12 @@ class Limits(NamedTuple):
 def _order(snapshot: Snapshot, request: Request, limits: Limits) -> bytes:
     """A line of JSON, then the file."""
     data, settings = encode(restore_weights(decode(snapshot.text.data))), snapshot.settings
-    fields = {"request": request._asdict(), "defaults": settings.defaults, "flags": settings.flags}
+    fields: dict[str, object] = {
+        "request": request._asdict(),
+        "defaults": settings.defaults,
+        "flags": settings.flags,
+    }
+    fields["compiler"] = settings.compiler
     return json.dumps({**fields, "megabytes": limits.megabytes, "length": len(data)}).encode() + b"\n" + data
 
 

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from dispatchlens.compiler.choice import Compiler
 from dispatchlens.document.snapshot import Settings, Snapshot
 from dispatchlens.document.text import Text
 from dispatchlens.running.actions import perform
@@ -45,7 +46,9 @@ def _limit_resources(megabytes: int) -> None:
 def main() -> None:
     signal.signal(signal.SIGTERM, _stop)
     order = json.loads(sys.stdin.buffer.readline())
-    settings = Settings(tuple(order["defaults"]), tuple(order["flags"]))
+    settings = Settings(
+        tuple(order["defaults"]), tuple(order["flags"]), compiler=Compiler(*order["compiler"])
+    )
     snapshot = Snapshot(Text.of(sys.stdin.buffer.read(order["length"])), settings)
     Thread(target=_stop_with_parent, daemon=True).start()
     _limit_resources(order["megabytes"])

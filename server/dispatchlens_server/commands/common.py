@@ -69,7 +69,7 @@ def _separate(words: list[str], parser: ArgumentParser) -> tuple[list[str], list
         name, has_value, _ = word.partition("=")
         if word == "--":
             return [*own, word, *remaining[::-1]], flags
-        if os.path.basename(word) in _COMPILER:
+        if os.path.basename(word) in _COMPILER and not word.startswith("-"):
             is_pasted = True
         elif name in parser._option_string_actions and not (is_pasted and name == "-o"):
             takes_value = not has_value and remaining and parser._option_string_actions[name].nargs != 0

@@ -28,7 +28,6 @@ def configure(parser: ArgumentParser) -> None:
         help="as --input, or (ignored)",
     )
     add("--save", dest="folder", metavar="DIR", help="write each input and output there as .npy")
-    add("--compiler", dest="compiler_path", metavar="PATH", help="the iree-compile to compare with")
     search = parser.add_mutually_exclusive_group()
     for action, summary in (
         (FIND_NAN, "name the op and the dispatch in which a NaN first appears"),

@@ -5,7 +5,15 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dispatchlens.document.snapshot import Snapshot
 from dispatchlens.running.report import Report, remark_text, report_text
 from dispatchlens.running.request import AS_WRITTEN, DEFAULT_SIZE, WIDE, Request
-from dispatchlens_server.commands.common import FINDINGS, WRONG_CALL, complain, json_line, load, printable
+from dispatchlens_server.commands.common import (
+    FINDINGS,
+    WRONG_CALL,
+    add_compiler,
+    complain,
+    json_line,
+    load,
+    printable,
+)
 
 _STATUSES = {"passed": 0, "refused": WRONG_CALL}
 
@@ -32,6 +40,7 @@ def add_evaluation(parser: ArgumentParser) -> None:
     add("--seed", type=count, metavar="N", help="of generated values (default 0)")
     add("--time-limit", type=count, default=0, metavar="SECONDS", help="stop the run after this long")
     add("--memory-limit", type=count, default=0, metavar="MB", help="stop the run if it needs more")
+    add_compiler(parser)
 
 
 def add_inputs(parser: ArgumentParser) -> None:
