@@ -27,6 +27,10 @@ def byte_size(count: float) -> str:
     return _scaled(count, 1024, ("B", "KiB", "MiB", "GiB", "TiB", "PiB"))
 
 
+def duration(seconds: float) -> str:
+    return _scaled(seconds * 1e9, 1000, ("ns", "µs", "ms", "s"))
+
+
 def static_count(type: Type) -> int:
     """The number of elements, if each dynamic size is one."""
     return prod([size for size in type.shape if size != DYNAMIC])

@@ -1,52 +1,83 @@
-"""A dispatch's hover."""
+"""An op's hover: its dispatches, what they cost, and why its edges are fused or cut."""
 
 from typing import Final
+from urllib.parse import quote
 
-from dispatchlens.dispatch.cost import cost_of
 from dispatchlens.dispatch.naming import why_named
 from dispatchlens.dispatch.plan import Dispatch, Plan
 from dispatchlens.document.snapshot import Part
+from dispatchlens.insights.explanations import Finding
+from dispatchlens.insights.figures import cost_lines
+from dispatchlens.insights.phrasing import name_of, phrase
+from dispatchlens.insights.profiles import Join
+from dispatchlens.insights.report import OUTCOMES
+from dispatchlens.insights.roofline import Device
+from dispatchlens.insights.what_if import confirmed_flags, untried_flags
 from dispatchlens.ir.core import Op
-from dispatchlens.wording import byte_size, plural, quantity
+from dispatchlens.wording import plural
 from dispatchlens_server.wording import code, prose
 
 _MOST_DESCRIBED: Final = 3
 _MOST_MEMBERS: Final = 12
+MOST_FINDINGS: Final = 10
 
 
-def describe_op(part: Part, plan: Plan, op: Op) -> str:
-    """The dispatches that compute `op`. Empty if there are none."""
-    dispatches = sorted(
-        {each.name: each for each in plan.dispatches_of(op)}.values(), key=lambda each: each.root is not op
-    )
-    if not dispatches:
-        return ""
-    paragraphs = [describe_dispatch(part, each) for each in dispatches[:_MOST_DESCRIBED]]
-    if len(dispatches) > _MOST_DESCRIBED:
-        paragraphs.append(f"It is also in {plural(len(dispatches) - _MOST_DESCRIBED, 'other dispatch')}.")
-    return "\n\n".join(paragraphs + [f"**Approximate:** {prose(reason)}" for reason in plan.approximate])
+class OpHover:
+    def __init__(self, uri: str, part: Part, plan: Plan, device: Device, join: Join | None) -> None:
+        self.part, self.plan, self.device, self.join = part, plan, device, join
+        self._target = quote(uri, safe="/:%@")
 
+    def describe(self, op: Op, findings: list[Finding]) -> str:
+        """Empty if the op has nothing to do with any dispatch."""
+        by_name = {each.name: each for each in self.plan.dispatches_of(op)}
+        dispatches = sorted(by_name.values(), key=lambda each: each.root is not op)
+        paragraphs = [self._dispatch(each) for each in dispatches[:_MOST_DESCRIBED]]
+        if len(dispatches) > _MOST_DESCRIBED:
+            paragraphs.append(f"It is also in {plural(len(dispatches) - _MOST_DESCRIBED, 'other dispatch')}.")
+        # The reasons come before the list of members, which can be long.
+        paragraphs += self._findings(findings) + [self._members(each) for each in dispatches[:1]]
+        doubts = [f"**Approximate:** {prose(reason)}" for reason in self.plan.approximate]
+        return "\n\n".join(paragraphs + doubts) if paragraphs else ""
 
-def describe_dispatch(part: Part, dispatch: Dispatch) -> str:
-    cost = cost_of(dispatch)
-    read, written = byte_size(cost.bytes_read), byte_size(cost.bytes_written)
-    paragraphs = [
-        f"**{'Initializer dispatch' if dispatch.is_initializer else 'Dispatch'}** {code(dispatch.name)}"
-    ]
-    if dispatch.runs_as != dispatch.name:
-        paragraphs.append(f"Runs as {code(dispatch.runs_as)}, whose code is the same.")
-    paragraphs += [
-        f"{quantity(cost.flops)} FLOPs · reads {read} · writes {written}",
-        prose(why_named(dispatch.kernel)),
-        _members(part, dispatch),
-    ]
-    return "\n\n".join(paragraphs)
+    def _link(self, line: int) -> str:
+        return f"[line {line}]({self._target}#L{line})"
 
+    def _dispatch(self, dispatch: Dispatch) -> str:
+        lines = [
+            f"**{'Initializer dispatch' if dispatch.is_initializer else 'Dispatch'}** {code(dispatch.name)}"
+        ]
+        if dispatch.runs_as != dispatch.name:
+            lines.append(f"Runs as {code(dispatch.runs_as)}, whose code is the same.")
+        costs = cost_lines(self.part, self.plan, dispatch, self.device, self.join)
+        return "\n\n".join([*lines, "\n".join([f"- {prose(each)}" for each in costs])])
 
-def _members(part: Part, dispatch: Dispatch) -> str:
-    lines = [
-        f"- line {part.line(op.start)}: {code(op.kind.name)}{' (root)' if op is dispatch.root else ''}"
-        for op in dispatch.ops[:_MOST_MEMBERS]
-    ]
-    unlisted = len(dispatch.ops) - len(lines)
-    return "\n".join(lines + ([f"- and {unlisted} more"] if unlisted else []))
+    def _members(self, dispatch: Dispatch) -> str:
+        lines = [
+            f"- {self._link(self.part.line(op.start))}: {code(op.kind.name)}"
+            + " (root)" * (op is dispatch.root)
+            for op in dispatch.ops[:_MOST_MEMBERS]
+        ]
+        unlisted = len(dispatch.ops) - len(lines)
+        return "\n".join(
+            [prose(why_named(dispatch.kernel)), "", *lines, *[f"- and {unlisted} more"] * bool(unlisted)]
+        )
+
+    def _findings(self, findings: list[Finding]) -> list[str]:
+        shown = findings[:MOST_FINDINGS]
+        paragraphs = [self._finding(each) for each in shown]
+        if len(findings) > len(shown):
+            paragraphs.append(
+                f"And {plural(len(findings) - len(shown), 'more edge')}: see *Explain this op*."
+            )
+        if untried_flags(self.part, self.plan, shown):
+            paragraphs.append("*Still trying which flags would change this.*")
+        return paragraphs
+
+    def _finding(self, finding: Finding) -> str:
+        text = phrase(self.part, finding, prose, self._link)
+        if flags := confirmed_flags(self.part, self.plan, finding):
+            text += f" Changes with {' or '.join(map(code, flags))}."
+        if finding.is_note:
+            return text
+        producer, consumer = [code(name_of(self.part, each)) for each in (finding.producer, finding.consumer)]
+        return f"**{OUTCOMES[finding.outcome]}** {producer} → {consumer}: {text}"

@@ -7,6 +7,7 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from tempfile import TemporaryDirectory
 from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
 from lsprotocol import types
@@ -47,6 +48,7 @@ class Server(LanguageServer):
         self.flags = flags  # From the command line.
         self.settings: dict[str, Any] = {}  # The client's `dispatchlens` section.
         self.analysis_settings = Settings(flags)
+        self.scratch: TemporaryDirectory[str] | None = None  # For the documents that show results.
         # Features append to these.
         self.hovers: list[Callable[[View, Part, int], MaybeAsync[HoverSection | None]]] = []
         self.code_actions: list[
@@ -174,9 +176,19 @@ class Server(LanguageServer):
         if self.client_supports("workspace.semantic_tokens.refresh_support"):
             self.workspace_semantic_tokens_refresh(None)
 
+    @property
+    def encoding(self) -> str:
+        return types.PositionEncodingKind(
+            self.workspace.position_encoding or types.PositionEncodingKind.Utf16
+        ).value
+
+    @property
+    def folders(self) -> list[str]:
+        """The URIs of the workspace's folders."""
+        return list(self.workspace.folders) or [*filter(None, [self.workspace.root_uri])]
+
     def set_view(self, uri: str, version: int, snapshot: Snapshot) -> None:
-        encoding = self.workspace.position_encoding or types.PositionEncodingKind.Utf16
-        view = View(uri, version, snapshot, types.PositionEncodingKind(encoding).value, self.worker)
+        view = View(uri, version, snapshot, self.encoding, self.worker)
         if previous := self.views.get(uri):
             previous.is_outdated = True
             view.shows_hints = previous.shows_hints

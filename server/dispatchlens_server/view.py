@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from typing import Final, TypeVar
+from urllib.parse import unquote
 
 from lsprotocol import types
 
@@ -41,8 +42,13 @@ class View:
         self.shows_hints = asyncio.Event()  # Set at the first request for them, and kept through edits.
         # Found on request. They are shown until the next edit, once `on_look` has been called.
         self.findings: list[tuple[Part, Diagnostic]] = []
+        self.is_cross_checked = False
         self._worker = worker
         self._lowerings: dict[Part, asyncio.Task[None]] = {}
+
+    @property
+    def name(self) -> str:
+        return unquote(self.uri.rpartition("/")[2])
 
     def offset(self, position: types.Position) -> int:
         """In the whole file."""
@@ -97,6 +103,9 @@ class View:
                 self._lowerings[part] = asyncio.create_task(self._lower(part))
             await asyncio.shield(self._lowerings[part])
         return await self.work(lambda checkpoint: part.plan(flags, checkpoint))
+
+    async def main_plans(self) -> list[tuple[Part, Plan]]:
+        return [(part, await self.plan(part)) for part in self.snapshot.main_parts]
 
     async def _lower(self, part: Part) -> None:
         await asyncio.sleep(_TYPING_SECONDS)

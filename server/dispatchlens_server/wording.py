@@ -35,3 +35,8 @@ def prose(message: str) -> str:
         code(piece) if index % 2 else re.sub(r"[\\`*_\[\]<>&!|~#$]", r"\\\g<0>", piece)
         for index, piece in enumerate(pieces)
     )
+
+
+def without_links(text: str) -> str:
+    """VS Code makes a link, even to a command, of `[text](target)` in a notification."""
+    return text.replace("](", "] (")

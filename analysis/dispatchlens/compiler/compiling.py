@@ -37,16 +37,17 @@ def _run(compiler: Compiler, arguments: Sequence[str], data: bytes, checkpoint: 
         return run_tool([program, *arguments], data, compiler.seconds, checkpoint, folder)
 
 
-def without_locations(data: bytes) -> bytes:
-    """Blank each `loc(...)`, so that the compiler gives every op its place in this text."""
-    blanked, position = bytearray(data), 0 if b"loc(" in data else len(data)
+def without_locations(data: bytes, keep_places: bool = True) -> bytes:
+    """Take out each `loc(...)`. Given such text, the compiler gives every op its place in it."""
+    pieces, kept, position = [], 0, 0 if b"loc(" in data else len(data)
     while found := _LOCATION.search(data, position):
         position, depth = found.end(), 1 if found[1] else 0
         while depth and (bracket := _BRACKET.search(data, position)):
             position, depth = bracket.end(), depth + {b"(": 1, b")": -1}.get(bracket[0], 0)
         if found[1]:
-            blanked[found.start() : position] = re.sub(rb"[^\n]", b" ", data[found.start() : position])
-    return bytes(blanked)
+            before, location, kept = data[kept : found.start()], data[found.start() : position], position
+            pieces += [before, re.sub(rb"[^\n]", b" ", location)] if keep_places else [before.rstrip(b" ")]
+    return b"".join([*pieces, data[kept:]])
 
 
 def compile_part(

@@ -43,7 +43,7 @@ _PLAIN_VALUE: Final = re.compile(r"[\w,+-]*", re.ASCII)
 
 
 def sift(flags: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The harmless flags and the others. Of a repeated flag the last is kept, as IREE refuses some repeats."""
+    """The harmless flags and the others. Of a repeated flag, only the last is kept."""
     passed: dict[str, str] = {}
     withheld = []
     for flag in flags:

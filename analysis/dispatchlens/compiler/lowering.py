@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from dispatchlens.compiler.compiling import PLACE, compile_part, complaints, offset_of
+from dispatchlens.compiler.compiling import PLACE, compile_part, complaints, offset_of, without_locations
 from dispatchlens.compiler.tools import COMPILER, ToolError
 from dispatchlens.diagnostic import Diagnostic
 from dispatchlens.dispatch.plan import Plan
@@ -10,11 +10,12 @@ from dispatchlens.document.analysis import Checkpoint
 from dispatchlens.document.flags import Choice
 from dispatchlens.document.placing import op_at
 from dispatchlens.document.snapshot import Part, Snapshot
-from dispatchlens.document.text import Text
+from dispatchlens.document.text import Text, decode
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import FUNCTION, SYMBOL_TABLE
 from dispatchlens.passes.pipeline import make_plan
 from dispatchlens.syntax.reader import Reading
+from dispatchlens.weights import restore_weights
 
 _WITH_LOCATIONS = ("--mlir-print-debuginfo", "--mlir-print-local-scope")
 _MOST_KEPT = 2
@@ -29,7 +30,7 @@ class Lowering:
     def __init__(self, part: Part, flags: Sequence[str], checkpoint: Checkpoint) -> None:
         self.reading: Reading = part.reading
         self.resources: Mapping[str, str] = part.resources
-        self.text = part.text
+        self._printed = part
         self.failure = ""
         self.diagnostics: list[Diagnostic] = []
         self._users_ops: dict[Op, Op] = {}
@@ -45,7 +46,7 @@ class Lowering:
             self._adopt(part, Snapshot(Text.of(outcome.output)).parts[0])
 
     def _adopt(self, part: Part, lowered: Part) -> None:
-        self.reading, self.resources, self.text = lowered.reading, lowered.resources, lowered.text
+        self.reading, self.resources, self._printed = lowered.reading, lowered.resources, lowered
         ops = self.reading.module.walk()
         # An op that the compiler gave no place takes that of a user, or else of what it is in.
         for op in reversed(ops):
@@ -56,6 +57,10 @@ class Lowering:
             own = self._users_ops.setdefault(op, self._users_ops.get(op.parent or op, part.reading.module))
             op.start, op.end = own.start, own.end
         self.reading.diagnostics = []  # Their offsets are not the user's, and the compiler accepts the IR.
+
+    def printed(self) -> str:
+        data = without_locations(self._printed.source.data, keep_places=False)
+        return restore_weights(decode(data))
 
     def plan(self, choice: Choice, checkpoint: Checkpoint) -> Plan:
         """The dispatches hold the user's ops. The verdicts and the module still speak of the lowered ones."""

@@ -1,4 +1,4 @@
-"""Counts that may depend on dynamic sizes, and tracing a kernel's sizes back to where they enter the program."""
+"""Counts that may depend on dynamic sizes, and tracing a kernel's sizes back to their origins."""
 
 from __future__ import annotations
 

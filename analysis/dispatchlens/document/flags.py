@@ -44,6 +44,18 @@ def flags_among(words: Sequence[str]) -> list[str]:
     return flags
 
 
+def flags_of(value: object) -> list[str]:
+    """The flags in a command line, or in a list of its pieces. Raises FlagError if a quote is left open."""
+    from shlex import split
+
+    try:
+        return flags_among(
+            [word for piece in (value if isinstance(value, list) else [value]) for word in split(str(piece))]
+        )
+    except ValueError as error:
+        raise FlagError(str(error).lower()) from None
+
+
 def comment_diagnostics(data: bytes) -> list[Diagnostic]:
     fault, start = _comment(data)[1], data.find(_COMMENT, 0, _HEAD)
     return [Diagnostic(start, start + len(_COMMENT), "bad-flag", fault, WARNING)] if fault else []

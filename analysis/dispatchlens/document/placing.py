@@ -37,3 +37,11 @@ def name_span(part: Part, op: Op) -> tuple[int, int]:
     """Where the op's name is, after its results."""
     head = _HEAD.match(part.source.data, op.start, op.end)
     return head.span(1) if head else (op.start, op.start)
+
+
+def op_on_line(part: Part, line: int, offset: int = 0) -> Op | None:
+    """`line` counts from 0. An `offset` before or after the line's text means the op on that line."""
+    start, end = (each - part.start for each in part.text.line_span(line))
+    text = part.source.data[max(start, 0) : end]
+    first, last = end - len(text.lstrip()), start + len(text.rstrip()) - 1
+    return op_at(part, max(first, min(offset, last)))

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _RESOURCE: Final = r'([\w$.\-]+|"[^"\r\n]*")\s*:\s*("[^"\r\n]*")'
+_SMALL_BYTES: Final = 20_000
 _MODULE: Final = re.compile(rb'\n(?:module |"builtin\.module")')
 
 
@@ -120,6 +121,11 @@ class Part:
     def is_frontend(self) -> bool:
         """Whether it takes the compiler to turn this into ops that we plan."""
         return self.cached(_is_frontend)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether planning it a few more times is too quick to notice."""
+        return self.end - self.start <= _SMALL_BYTES
 
     def lowering(self, flags: Sequence[str] = (), checkpoint: Checkpoint = never_cancel) -> Lowering | None:
         """None unless this is in a frontend's dialect. The first call waits for the compiler."""

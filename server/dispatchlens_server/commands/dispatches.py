@@ -11,8 +11,19 @@ from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import FUNCTION
 from dispatchlens.wording import byte_size, plural, quantity
 from dispatchlens_server.commands.batch import Report, collect_if_due, report_files
-from dispatchlens_server.commands.common import FINDINGS, add_files, json_line, part_at_line, printable
+from dispatchlens_server.commands.common import (
+    FINDINGS,
+    UsageError,
+    add_compiler,
+    add_files,
+    complain,
+    json_line,
+    part_at_line,
+    printable,
+)
 from dispatchlens_server.wording import plan_totals, table
+
+HEADER = ("Line", "Ops", "FLOPs", "Read", "Written", "Dispatch")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,14 +34,34 @@ def configure(parser: ArgumentParser) -> None:
         metavar="N",
         help="list only the `// -----` part or the dump's section at this line",
     )
+    parser.add_argument("--format", choices=("table", "dot"), help="dot is a graph for Graphviz")
+    add_timing(parser)
+    add_compiler(parser)
+
+
+def add_timing(parser: ArgumentParser) -> None:
+    parser.add_argument("--profile", metavar="FILE", help="times from iree-profile (JSONL) or Tracy (CSV)")
+    parser.add_argument(
+        "--device", metavar="NAME", help="for bounds on time: a preset such as a100, or FLOPS,BANDWIDTH"
+    )
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.format == "dot" and arguments.json:
+        raise UsageError("--format=dot and --json cannot be given together")
+    if arguments.format == "dot" or arguments.profile is not None or arguments.device is not None:
+        from dispatchlens_server.commands import performance
+
+        return report_files(arguments.files, performance.report, arguments)
     return report_files(arguments.files, report, arguments)
 
 
+def chosen_parts(snapshot: Snapshot, arguments: Namespace) -> list[Part]:
+    return snapshot.main_parts if arguments.line is None else [part_at_line(snapshot, arguments.line)]
+
+
 def report(path: str, snapshot: Snapshot, arguments: Namespace) -> Report:
-    parts = snapshot.main_parts if arguments.line is None else [part_at_line(snapshot, arguments.line)]
+    parts = chosen_parts(snapshot, arguments)
     rows: list[dict[str, object]] = []
     reasons: list[str] = []
     blocks, errors = [], 0
@@ -48,8 +79,20 @@ def report(path: str, snapshot: Snapshot, arguments: Namespace) -> Report:
             collect_if_due()
     if arguments.json:
         blocks = [json_line(path, {"approximate": list(dict.fromkeys(reasons)), "dispatches": rows})]
-    complaint = f"{path} has {plural(errors, 'error')}: see `dispatchlens check`" if errors else ""
-    return Report("\n\n".join(blocks) or f"{path}: no launches", FINDINGS if errors else 0, complaint)
+    return Report(
+        "\n\n".join(blocks) or f"{path}: no launches", FINDINGS if errors else 0, _complaint(path, errors)
+    )
+
+
+def _complaint(path: str, errors: int) -> str:
+    return f"{path} has {plural(errors, 'error')}: see `dispatchlens check`" if errors else ""
+
+
+def status_of(path: str, parts: list[Part]) -> int:
+    """Complains of any errors in the parts."""
+    if errors := sum(map(_count_errors, parts)):
+        complain(_complaint(path, errors))
+    return FINDINGS if errors else 0
 
 
 def _count_errors(part: Part) -> int:
@@ -61,7 +104,9 @@ def _count_errors(part: Part) -> int:
             op = op.parent
         return op is None and error.code == "undefined-value"
 
-    return sum([each.severity == ERROR and not is_in_fragment(each) for each in part.errors()])
+    lowering = part.lowering()
+    errors = part.errors() or (lowering.diagnostics if lowering else [])
+    return sum([each.severity == ERROR and not is_in_fragment(each) for each in errors])
 
 
 def dispatch_json(part: Part, dispatch: Dispatch) -> dict[str, object]:
@@ -84,16 +129,15 @@ def dispatch_json(part: Part, dispatch: Dispatch) -> dict[str, object]:
 
 
 def _listing(heading: str, part: Part, plan: Plan) -> list[str]:
-    rows = [_row(part, dispatch) for dispatch in plan.dispatches]
-    header = ("Line", "Ops", "FLOPs", "Read", "Written", "Dispatch")
+    rows = [row_of(part, dispatch) for dispatch in plan.dispatches]
     return [
-        *(table([header, *rows], ">>>>><") if rows else []),
+        *(table([HEADER, *rows], ">>>>><") if rows else []),
         f"{heading}: {plan_totals(plan)}",
         *[f"approximate: {reason}" for reason in plan.approximate],
     ]
 
 
-def _row(part: Part, dispatch: Dispatch) -> tuple[str, ...]:
+def row_of(part: Part, dispatch: Dispatch) -> tuple[str, ...]:
     cost = cost_of(dispatch)
     shared = dispatch.runs_as.removesuffix(f"_{dispatch.kernel.summary}")
     name = dispatch.name if dispatch.runs_as == dispatch.name else f"{dispatch.name} (runs as {shared})"

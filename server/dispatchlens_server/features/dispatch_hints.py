@@ -1,22 +1,19 @@
-"""Showing the plan in the text: a hint on each op of a dispatch, and its hover."""
+"""Showing the plan in the text: a hint on each op of a dispatch."""
 
-import re
 from typing import Final
 
 from lsprotocol import types
 
 from dispatchlens.dispatch.plan import Dispatch, Plan
-from dispatchlens.document.placing import name_span, op_at, ops_starting_in
+from dispatchlens.document.placing import name_span, ops_starting_in
 from dispatchlens.document.snapshot import Part
+from dispatchlens.insights.graph import number_of
 from dispatchlens.ir.core import Op
-from dispatchlens.ir.kind import FUNCTION, SYMBOL_TABLE
-from dispatchlens_server.dispatch_markdown import describe_op
-from dispatchlens_server.server import HoverSection, Server
+from dispatchlens_server.server import Server
 from dispatchlens_server.view import View
 
 _LONGEST_LABEL: Final = 42  # VS Code cuts a line's hints after 43 characters.
 _MOST_LISTED: Final = 3
-_NAME_BEFORE: Final = re.compile(rb"[%#@!^][\w$.\-]*\Z")
 
 
 def register(server: Server) -> None:
@@ -28,8 +25,6 @@ def register(server: Server) -> None:
         for part, start, end in view.spans(params.range) if choice != "off" else []:
             hints += _hints(view, part, await view.plan(part), start, end, with_members=choice != "roots")
         return hints
-
-    server.hovers.append(_hover)
 
 
 def _hints(
@@ -78,9 +73,7 @@ def _doubts(plan: Plan) -> list[str]:
 
 
 def _numbers(dispatches: list[Dispatch]) -> str:
-    listed = [
-        f"{'init ' if each.is_initializer else ''}#{each.ordinal}" for each in dispatches[:_MOST_LISTED]
-    ]
+    listed = [number_of(each) for each in dispatches[:_MOST_LISTED]]
     unlisted = len(dispatches) - len(listed)
     return ", ".join(listed) + (f" +{unlisted}" if unlisted else "")
 
@@ -88,18 +81,4 @@ def _numbers(dispatches: list[Dispatch]) -> str:
 def _full_name(dispatch: Dispatch) -> str:
     return (
         dispatch.name if dispatch.runs_as == dispatch.name else f"{dispatch.name}\nRuns as {dispatch.runs_as}"
-    )
-
-
-async def _hover(view: View, part: Part, offset: int) -> HoverSection | None:
-    op = op_at(part, offset)
-    if op is None or op.kind.has(FUNCTION | SYMBOL_TABLE):
-        return None
-    # An operand or an alias has its own hover, which must not wait for the passes.
-    end = name_span(part, op)[1]
-    if offset >= end and _NAME_BEFORE.search(part.source.data, max(end, offset - 200), offset + 1):
-        return None
-    markdown = describe_op(part, await view.plan(part), op)
-    return (
-        HoverSection(*((op.start, end) if offset < end else (offset, offset)), markdown) if markdown else None
     )

@@ -1,14 +1,14 @@
 """The client's `dispatchlens` settings, however it sends them."""
 
-import shlex
 from typing import Final
 
 from lsprotocol import types
 
 from dispatchlens.compiler.choice import Compiler
-from dispatchlens.document.flags import flags_among
+from dispatchlens.document.flags import flags_of
 from dispatchlens.document.snapshot import Settings, Snapshot
 from dispatchlens.lints.settings import SettingError, parse_severities
+from dispatchlens.options import FlagError
 from dispatchlens_server.server import Server
 
 SECTION: Final = "dispatchlens"
@@ -85,11 +85,8 @@ def _severities(server: Server) -> dict[str, str]:
 
 
 def _compiler_flags(server: Server) -> list[str]:
-    """The setting is a command line, or a list of its pieces."""
-    value = server.settings.get("compilerFlags") or []
-    pieces = value if isinstance(value, list) else [value]
     try:
-        return flags_among([word for piece in pieces for word in shlex.split(str(piece))])
-    except ValueError as error:
-        server.tell(f"the setting `dispatchlens.compilerFlags` is ignored: {str(error).lower()}")
+        return flags_of(server.settings.get("compilerFlags") or [])
+    except FlagError as error:
+        server.tell(f"the setting `dispatchlens.compilerFlags` is ignored: {error}")
         return []

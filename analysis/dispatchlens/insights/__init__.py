@@ -1,0 +1,1 @@
+"""Answers drawn from a plan: why, what if, how much, and where."""

@@ -1,0 +1,57 @@
+"""A finding as a sentence that names the user's values and lines."""
+
+import re
+from collections.abc import Callable
+from typing import Final
+
+from dispatchlens.dispatch.verdicts import Verdict
+from dispatchlens.document.placing import op_at
+from dispatchlens.document.snapshot import Part
+from dispatchlens.insights.explanations import Finding
+from dispatchlens.ir.core import Op
+
+_RESULT: Final = re.compile(rb"%[\w$.\-]+")
+_SLOT: Final = re.compile(r"\{(producer|consumer|other)\}")
+
+
+def users_op(part: Part, op: Op) -> Op:
+    """`op` itself, or the frontend's op that it was lowered from."""
+    return op_at(part, op.start) or op
+
+
+def name_of(part: Part, op: Op) -> str:
+    """The op's first result as the text spells it, or else the op's name."""
+    result = _RESULT.match(part.source.data, op.start)
+    return result[0].decode() if result else users_op(part, op).kind.name
+
+
+def phrase(
+    part: Part,
+    finding: Finding,
+    escape: Callable[[str], str] = str,
+    link: Callable[[int], str] = "line {}".format,
+) -> str:
+    """`escape` is applied to all text, in which names are in backticks. `link` spells a line's number."""
+    ends = {"producer": finding.producer, "consumer": finding.consumer}
+    named: dict[int, Op] = {}
+
+    def mention(verdict: Verdict, role: str) -> str:
+        ops: tuple[Op, ...] = getattr(verdict, role)
+        if not ops:
+            return "another op"
+        # A verdict is on all that had been fused by then, and its first op is the one that it describes.
+        op, end = ops[0], ends.get(role)
+        name = escape(f"`{name_of(part, op)}`")
+        if op.start in named:
+            return name if named[op.start] is op else f"another step of {name}"
+        named[op.start] = op
+        if end is None or end.start == op.start or end not in ops:
+            return f"{name} ({link(part.line(op.start))})"
+        return f"{name} ({link(part.line(op.start))}, merged with {escape(f'`{name_of(part, end)}`')})"
+
+    def sentence(verdict: Verdict) -> str:
+        pieces = enumerate(_SLOT.split(verdict.reason.text))
+        text = "".join([mention(verdict, each) if index % 2 else escape(each) for index, each in pieces])
+        return f"{text[:1].upper()}{text[1:]}."
+
+    return " ".join(map(sentence, (finding.verdict, *finding.asides)))

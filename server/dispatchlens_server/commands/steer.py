@@ -1,0 +1,36 @@
+"""`dispatchlens steer`."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from dispatchlens.document.snapshot import never_cancel
+from dispatchlens.document.text import decode, encode
+from dispatchlens.insights.steering import SPLIT, WRAP, SteeringError, steer
+from dispatchlens.weights import restore_weights
+from dispatchlens_server.commands.common import UsageError, load
+from dispatchlens_server.commands.explain import op_for
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="an .mlir file, or - for standard input")
+    parser.add_argument("--line", type=int, metavar="N", required=True, help="the line of an op")
+    edit = parser.add_mutually_exclusive_group(required=True)
+    for name, summary in (
+        (WRAP, "put the op's dispatch in a flow.dispatch.region"),
+        (SPLIT, "end the dispatch after the op, with a barrier"),
+    ):
+        edit.add_argument(f"--{name}", action="store_const", const=name, dest="edit", help=summary)
+
+
+def run(arguments: Namespace) -> int:
+    snapshot = load(arguments.file, arguments)
+    part, op = op_for(snapshot, arguments.file, arguments.line)
+    try:
+        edits = steer(arguments.edit, part, part.plan(), op, never_cancel)
+    except SteeringError as error:
+        raise UsageError(f"{arguments.file}:{arguments.line}: {error}") from None
+    data = bytearray(snapshot.text.data)
+    for start, end, text in reversed(edits):
+        data[part.start + start : part.start + end] = encode(text)
+    sys.stdout.buffer.write(encode(restore_weights(decode(bytes(data)))))
+    return 0

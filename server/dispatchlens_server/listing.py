@@ -1,0 +1,82 @@
+"""Tables and JSON that the command line and the editor share."""
+
+from collections.abc import Sequence
+
+from dispatchlens.dispatch.plan import Dispatch, Plan
+from dispatchlens.document.snapshot import Part
+from dispatchlens.insights.diff import Diff
+from dispatchlens.insights.figures import rate, rates_of
+from dispatchlens.insights.profiles import Join
+from dispatchlens.insights.roofline import Device, bound_of
+from dispatchlens.wording import duration
+from dispatchlens_server.commands.dispatches import HEADER, dispatch_json, row_of
+from dispatchlens_server.wording import plan_totals, table
+
+
+def diff_json(diff: Diff) -> dict[str, object]:
+    return {
+        "before": len(diff.before.launches),
+        "after": len(diff.after.launches),
+        "approximate": list(dict.fromkeys(diff.before.approximate + diff.after.approximate)),
+        "added": [dispatch_json(*each) for each in diff.added],
+        "removed": [dispatch_json(*each) for each in diff.removed],
+        "changed": [
+            {"before": dispatch_json(*old), "after": dispatch_json(*new)} for old, new in diff.changed
+        ],
+    }
+
+
+def timed_json(part: Part, dispatch: Dispatch, device: Device, join: Join | None) -> dict[str, object]:
+    found = dispatch_json(part, dispatch) | {"bound": bound_of(dispatch, device)._asdict()}
+    if join and (timing := join.timings.get(dispatch)):
+        flops, traffic = rates_of(dispatch, timing) or (None, None)
+        found["measured"] = {
+            "seconds": timing.mean,
+            "launches": timing.launches,
+            "gflops": flops,
+            "gbps": traffic,
+        }
+    return found
+
+
+def _measured_cells(dispatch: Dispatch, join: Join) -> list[str]:
+    timing = join.timings.get(dispatch)
+    if timing is None:
+        return ["-"] * 4
+    rates = rates_of(dispatch, timing)
+    return [duration(timing.mean), f"{timing.launches:,}", *(map(rate, rates) if rates else "--")]
+
+
+def timed_table(
+    title: str, plans: Sequence[tuple[Part, Plan]], device: Device, join: Join | None
+) -> list[str]:
+    """As `dispatchlens dispatches` prints it, with each dispatch's bound and measured time."""
+    header = [
+        *HEADER[:-1],
+        "At least",
+        "Limit",
+        *["Time", "Launches", "GFLOP/s", "GB/s"] * bool(join),
+        HEADER[-1],
+    ]
+    lines = []
+    for part, plan in plans:
+        rows = []
+        for dispatch in plan.dispatches:
+            *costs, name = row_of(part, dispatch)
+            bound = bound_of(dispatch, device)
+            rows.append(
+                [
+                    *costs,
+                    duration(bound.seconds),
+                    bound.limit,
+                    *(_measured_cells(dispatch, join) if join else []),
+                    name,
+                ]
+            )
+        launches = [each for each in plan.dispatches if not each.is_initializer]
+        least = sum([bound_of(each, device).seconds for each in launches])
+        measured = f"; {duration(join.seconds(launches))} measured" if join else ""
+        lines += table([header, *rows], ">" * (len(header) - 1) + "<") if rows else []
+        lines.append(f"{title}: {plan_totals(plan)}; at least {duration(least)} on {device.name}{measured}")
+        lines += [f"approximate: {reason}" for reason in plan.approximate]
+    return lines
