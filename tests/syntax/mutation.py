@@ -22,8 +22,31 @@ _EXTREMES = [
 ]
 
 
+_PARTS = [
+    rb"(?<== )(?:array<[^>]*>|\[[^\[\]]*\]|-?\d+ : \w+|\"\w*\"|@\w+|#[\w.]+<\w*>|affine_map<[^>]*>[^>]*>)",
+    rb"tensor<[\w?]*>|!\w+\b(?!\.)|\b(?:f32|i32|i1|index)\b",
+    rb'(?<=")[a-z_]+\.[\w.]+(?="\()',
+    rb"\b\w+(?= = )",
+    rb"\[[\d, ]*\]",
+]
+"""Attribute values, types, op names, attribute names and lists: swapping one keeps most text readable."""
+
+
+def _with_part_swapped(data, others, rng):
+    pattern = re.compile(rng.choice(_PARTS))
+    spots, donors = list(pattern.finditer(data)), pattern.findall(rng.choice(others))
+    if not (spots and donors):
+        return data
+    spot, new = rng.choice(spots), rng.choice(donors)
+    return (
+        data.replace(spot[0], new) if rng.random() < 0.3 else data[: spot.start()] + new + data[spot.end() :]
+    )
+
+
 def mutated(data, others, rng):
-    """`data` with a token or a line dropped, repeated, or swapped for one from `others`."""
+    """`data` with a part, a token or a line dropped, repeated, or swapped for one from `others`."""
+    if rng.random() < 0.5:
+        return _with_part_swapped(data, others, rng)
     split = _TOKEN.findall if rng.random() < 0.8 else lambda text: text.splitlines(keepends=True)
     pieces, donors = split(data) or [b""], split(rng.choice([data, rng.choice(others)])) or [b""]
     at = rng.randrange(len(pieces))

@@ -597,3 +597,14 @@ func.func @f(%v: tensor<4xf32>) {
 
 // Ties that are not positions.
 util.func private @f(%v: f32) -> f32 attributes {«invalid-op tied_operands» = [f32]}
+
+// -----
+
+// A branch out of a body.
+func.func @f(%n: index) {
+  %0 = tensor.generate %n {
+  ^bb0(%at: index):
+    cf.br «undefined-block ^outside»
+  } : tensor<?xf32>
+  return
+}

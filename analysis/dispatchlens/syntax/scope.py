@@ -73,6 +73,8 @@ class Scope:
         frame = self.frame
         for name in frame.undefined_labels.values():
             self._report(name, "undefined-block", f"there is no block `{name.text}` in this region")
+        if frame.undefined_labels:
+            self._drop_undefined_successors(frame.region)
         if frame.hidden is not None or frame.outer is None:
             for text, use in self.forward.items():
                 if "#" not in text or text.partition("#")[0] not in self.forward:
@@ -83,6 +85,12 @@ class Scope:
                 self.values.pop(text, None)
             self.values.update(frame.shadowed)
         self.frame = frame.outer or frame
+
+    def _drop_undefined_successors(self, region: Region) -> None:
+        for op in [op for block in region.blocks for op in block.ops()]:
+            if any(target.region is None for target in op.successors):
+                op.successors = ()
+                self.faulty.add(op)
 
     def _report_undefined(self, name: Name, frame: Frame) -> None:
         outside = frame.hidden[0].get(name.text) if frame.hidden else None

@@ -130,11 +130,9 @@ def _check_branch(findings: Findings, branch: Op) -> None:
     first = len(branch.operands) - sum(counts)
     for target, count in zip(branch.successors, counts, strict=True):
         start = target.first
-        if target.region is None or (
-            start is not None and start in findings.faulty and start.kind.has(OPAQUE)
-        ):
-            findings.faulty.add(branch)  # The label is missing or unreadable, which has been reported.
-        elif target is target.region.blocks[0]:
+        if start is not None and start in findings.faulty and start.kind.has(OPAQUE):
+            findings.faulty.add(branch)  # The label may be unreadable, which has been reported.
+        elif target.region is not None and target is target.region.blocks[0]:
             _report(findings, branch, "a branch cannot go to a region's first block")
         else:
             passed, wanted = branch.operands[first : first + count], [each.type for each in target.args]
