@@ -34,12 +34,25 @@ def imports_under(folder):
 def test_a_layer_does_not_import_from_above(package, forbidden):
     found = list(imports_under(ANALYSIS / package))
     assert found
-    assert [(file, module) for file, module in found if f"{module}.".startswith(tuple(f"{each}." for each in forbidden))] == []
+    assert [
+        (file, module)
+        for file, module in found
+        if f"{module}.".startswith(tuple(f"{each}." for each in forbidden))
+    ] == []
 
 
 def test_listing_dispatches_imports_nothing_heavy():
     script = "from dispatchlens_server.cli import main; main()"
-    command = [sys.executable, "-X", "importtime", "-c", script, "dispatches", "--json", ROOT / "examples" / "vit.mlir"]
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-c",
+        script,
+        "dispatches",
+        "--json",
+        ROOT / "examples" / "vit.mlir",
+    ]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "tree_sitter" in imported
