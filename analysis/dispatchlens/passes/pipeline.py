@@ -7,7 +7,7 @@ from dispatchlens.dispatch.plan import Plan
 from dispatchlens.ir.rewriter import never_cancel
 from dispatchlens.options import Options
 from dispatchlens.passes.catalog import PASSES, Pass
-from dispatchlens.passes.census import LARGE_SIZE, ZERO_SIZE, take_census, unmodelled_parts
+from dispatchlens.passes.census import LARGE_SIZE, QUANTIZING, ZERO_SIZE, take_census, unmodelled_parts
 from dispatchlens.passes.flow.outlining import outline_dispatches
 from dispatchlens.passes.input.copying import TooLargeError, copy_program
 from dispatchlens.passes.program import Program
@@ -21,6 +21,8 @@ _PARTS: Final = {
     "cse": Pass("canonical.cleanup:clean_up"),  # IREE canonicalises before each CSE of its pipeline.
     "gathers": Pass("library_ops.indexed:simplify_gathers"),
     "sorts": Pass("library_ops.sorting:simplify_sorts"),
+    "quantization": Pass("library_ops.quantizing:decompose_quantization"),
+    "remappings": Pass("library_ops.remapping:simplify_remappings"),
     "packs": Pass("library_ops.packing:simplify_packs"),
     "fold-into-packs": Pass("library_ops.packing:fold_into_packs"),
     "expand-indexed-ops": Pass("library_ops.indexed:bubble_up_expands_through"),
@@ -69,8 +71,8 @@ def _input_conversion(options: Options) -> list[Step]:
         _TIDY,
         Step("gathers", needs=("iree_linalg_ext.gather",)),
         Step("sorts", needs=("iree_linalg_ext.sort",)),
+        Step("remappings", needs=("iree_linalg_ext.map_load", "iree_linalg_ext.map_store")),
         Step("packs", needs=_PACKS),
-        _TIDY,
     ]
 
 
@@ -125,6 +127,7 @@ def _preprocessing(options: Options) -> list[Step]:
         Step("iree-util-fold-globals"),
         Step(_CREATION + "fusion-preprocessing"),
         Step("fold-into-packs", needs=_PACKS),
+        Step("quantization", needs=QUANTIZING),
         _TIDY,
         fuse,
         _TIDY,

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dispatchlens.dialects import flow, iree_linalg_ext, linalg, tensor
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.options import Options
-from dispatchlens.passes.dispatch_creation.formation_reasons import CHEAP
+from dispatchlens.passes.dispatch_creation.formation_reasons import CHEAP, NEEDED_OUTSIDE
 from dispatchlens.passes.dispatch_creation.policies import policy_for
 from dispatchlens.passes.dispatch_creation.policy import DispatchPolicy
 from dispatchlens.passes.support.builder import Builder, in_dispatch
@@ -66,6 +66,12 @@ def clone_producers(builder: Builder, options: Options) -> None:
     _clone_for(builder, builder.ops_of(flow.REGION), policy)
     # What was meant to be cloned but has a user outside any dispatch needs a dispatch of its own.
     left = [op for op in builder.ops() if op.kind is linalg.GENERIC or op.kind is iree_linalg_ext.GATHER]
-    _clone_for(
-        builder, [form_region(builder, op) for op in left if op.results and not in_dispatch(op)], policy
-    )
+    left = [op for op in left if op.results and not in_dispatch(op)]
+    for op in left:
+        users = op.users()
+        while users:
+            user = users.pop()
+            builder.record(op, user, NEEDED_OUTSIDE)
+            if policy.is_view(user) or policy.is_metadata(user):
+                users += user.users()
+    _clone_for(builder, [form_region(builder, op) for op in left], policy)

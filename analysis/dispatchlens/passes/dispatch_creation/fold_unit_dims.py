@@ -239,7 +239,7 @@ def fold_unit_dims(builder: Builder) -> None:
                 _drop_unit_loops(builder, op)
             else:
                 _drop_unit_padding(builder, op)
-        elif op.kind in _INDEXED and op.results and _has_unit_dim(op) and not in_dispatch(op):
+        elif op.kind in _INDEXED and op.results and _has_unit_dim(op):
             from dispatchlens.passes.library_ops.indexed import drop_unit_dims  # Few programs need it.
 
             builder.at(op)

@@ -97,3 +97,12 @@ ONE_USE_ONLY: Final = _refusal(
     "{producer} has several users, and multi-use fusion is off", ("--iree-dispatch-creation-fuse-multi-use",)
 )
 NEEDED_EARLIER: Final = _refusal("another user of {producer} must run before the dispatch of {consumer}")
+NEEDED_OUTSIDE: Final = _refusal(
+    "{producer} is cheap enough to be copied into its users' dispatches, but a reshape or another op outside "
+    "any dispatch needs its result, so it gets a dispatch of its own",
+    _RESHAPING,
+)
+ALREADY_FORMED: Final = _refusal(
+    "{consumer} was put in a dispatch earlier, as ops on one element and split reductions are, "
+    "so it joins no other"
+)

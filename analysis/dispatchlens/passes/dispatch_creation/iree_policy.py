@@ -12,6 +12,7 @@ from dispatchlens.passes.dispatch_creation.fusion_groups import FusionGroup
 from dispatchlens.passes.dispatch_creation.loop_nests import loop_nest, nest_sizes
 from dispatchlens.passes.dispatch_creation.policy import DispatchPolicy
 from dispatchlens.passes.support.attention import ATTENTIONS
+from dispatchlens.passes.support.builder import in_dispatch
 from dispatchlens.passes.support.facts import facts, is_bit_truncate, is_convolution, is_gather
 
 _HEAVY: Final = 2
@@ -87,7 +88,7 @@ class IreePolicy(DispatchPolicy):
         if not self.aggressive and len(_real_users(producer)) != 1:
             return why.SEVERAL_USERS
         if consumer.block is not producer.block:
-            return why.NESTED
+            return why.ALREADY_FORMED if in_dispatch(consumer) else why.NESTED
         reason = why.GATHERED_FROM
         for position, operand in enumerate(consumer.operands):
             if operand.op is producer:

@@ -18,6 +18,7 @@ from dispatchlens.ir.symbols import symbols_of
 from dispatchlens.ir.types import Type
 from dispatchlens.passes.dispatch_creation.clone_producers import overwritten_values
 from dispatchlens.passes.dispatch_creation.cloning_rules import is_clonable
+from dispatchlens.passes.flow.bitcasts import bitcast_bindings, bitcast_launch
 from dispatchlens.passes.program import Program
 from dispatchlens.passes.support.builder import Builder
 
@@ -33,6 +34,7 @@ def _holding(kind: OpKind, attrs: Attrs, ops: list[Op]) -> Op:
 def _executable(name: str, export_name: str, kernel: Kernel) -> Op:
     function = clone_op(kernel.function, {})
     function.attrs = function.attrs.updated("sym_name", export_name)
+    bitcast_bindings(function)
     entries = {"sym_name": export_name, "sym_visibility": "public", "function_ref": SymbolRef((export_name,))}
     export = Op(flow.EXPORT, [], (), attributes(entries), NO_PAYLOAD)
     export.set_regions([clone_region(kernel.count_region, {})])
@@ -40,10 +42,19 @@ def _executable(name: str, export_name: str, kernel: Kernel) -> Op:
     return _holding(flow.EXECUTABLE, attrs, [export, _holding(MODULE, NO_ATTRS, [function])])
 
 
+def _builder_around(program: Program, op: Op) -> Builder:
+    function = op.ancestor_in(program.module.entry)
+    assert function is not None
+    return program.builder(function)
+
+
 def _add_executables(program: Program, dispatches: list[Dispatch]) -> None:
     present, first = set(symbols_of(program.module)), program.module.entry.first
+    written = set(present)
     for dispatch in dispatches:
         for target in entry_points(dispatch.launch):
+            if target.path[0] not in written:
+                bitcast_launch(_builder_around(program, dispatch.launch), dispatch.launch)
             if target.path[0] not in present:
                 present.add(target.path[0])
                 program.add(_executable(target.path[0], target.path[-1], dispatch.kernel), first)

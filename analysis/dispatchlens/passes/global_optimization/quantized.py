@@ -1,6 +1,6 @@
 """Multiplying out the zero points of quantized matmuls and convolutions.
 
-The sum of (a - p)(b - q) over n terms is that of ab, less q times that of a, less p times that of b, plus npq.
+Over n terms, sum((a - p)(b - q)) = sum(ab) - q sum(a) - p sum(b) + npq.
 """
 
 from typing import Final
@@ -81,8 +81,10 @@ def _expandable(builder: Builder, names: tuple[str, ...]) -> list[Op]:
     return [
         op
         for op in builder.ops()
-        if op.kind.name in names and op.results and all(each.type is op.result.type.element for each in op.operands[2:4])
-    ]  # fmt: skip
+        if op.kind.name in names
+        and op.results
+        and all(each.type is op.result.type.element for each in op.operands[2:4])
+    ]
 
 
 def expand_quantized_matmuls(builder: Builder) -> None:

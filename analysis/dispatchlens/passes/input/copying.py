@@ -37,6 +37,15 @@ def is_inlinable(callee: Op) -> bool:
     return not any(op.kind.dialect == "check" for op in callee.walk())
 
 
+def _invites_specializing(call: Op) -> bool:
+    has_constant = any(each.op.kind.has(CONSTANT_LIKE) for each in call.operands)
+    return (
+        has_constant
+        or len(set(call.operands)) < len(call.operands)
+        or not all(each.use_count for each in call.results)
+    )
+
+
 def _is_return(op: Op) -> bool:
     return op.kind is func.RETURN or op.kind is util.RETURN
 
@@ -97,6 +106,15 @@ class _FunctionCopier:
             callee = self.callees.get(op.attrs.symbol("callee"))
             if callee is not None and self._can_inline(callee):
                 return self._inline(callee, operands)
+            if (
+                callee is not None
+                and callee.regions
+                and callee.regions[0].blocks
+                and _invites_specializing(op)
+            ):
+                self.program.admit_guess(
+                    f"IREE may specialise @{symbol_name(callee)} for the way it is called"
+                )
         if kind.has(OPAQUE) and kind.dialect not in _HOST_DIALECTS:
             if any(each.type.is_tensor or each.type is UNKNOWN for each in op.operands + op.results):
                 self.program.admit_guess(f"{kind.name} is not modelled")

@@ -133,6 +133,7 @@ def _convert_region(builder: Builder, change: Change) -> None:
             builder.replace_uses(op.result, builder.shared(op.kind, _type(op.result.type, change), attrs))
             continue
         op.attrs = attrs
+        builder.notice(op)
         _retype(op.results, change)
         for region in op.regions:
             _retype_arguments(region, change)

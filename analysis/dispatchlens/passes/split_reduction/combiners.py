@@ -4,16 +4,26 @@ from typing import Final
 
 from dispatchlens.dialects import arith
 from dispatchlens.dialects.linalg.bodies import BodyBuilder
+from dispatchlens.dispatch.verdicts import REFUSED, Reason
 from dispatchlens.ir.attributes import Number, number
 from dispatchlens.ir.core import Body, Op, Payload
 from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.types import Type
 
+SPLIT: Final = Reason(
+    REFUSED,
+    "the reduction of {producer} is split: one dispatch reduces its parts side by side, and another combines them",
+    (
+        "--iree-dispatch-creation-enable-split-reduction=false",
+        "--iree-dispatch-creation-split-matmul-reduction=1",
+        "--iree-dispatch-creation-split-argmax-tile-size=1",
+    ),
+)
 _INFINITY: Final = float("inf")
 _NEUTRAL: Final = {
     arith.ADDF: 0.0, arith.MULF: 1.0, arith.MAXIMUMF: -_INFINITY, arith.MINIMUMF: _INFINITY,
-    arith.MAXNUMF: float("nan"), arith.MINNUMF: float("nan"), arith.ADDI: 0.0, arith.MULI: 1.0, arith.ORI: 0.0,
-    arith.XORI: 0.0, arith.ANDI: -1.0, arith.MAXUI: 0.0, arith.MINUI: -1.0,
+    arith.MAXNUMF: float("nan"), arith.MINNUMF: float("nan"), arith.ADDI: 0.0, arith.MULI: 1.0,
+    arith.ORI: 0.0, arith.XORI: 0.0, arith.ANDI: -1.0, arith.MAXUI: 0.0, arith.MINUI: -1.0,
 }  # fmt: skip
 
 

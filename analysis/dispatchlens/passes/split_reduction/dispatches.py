@@ -1,6 +1,5 @@
 """Running the parts of a reduction in a parallel loop, as one dispatch (form-split-reduction-dispatches)."""
 
-
 from dispatchlens.dialects import affine as affine_dialect
 from dispatchlens.dialects import iree_linalg_ext, linalg, scf, tensor
 from dispatchlens.ir import affine
@@ -12,7 +11,7 @@ from dispatchlens.ir.types import INDEX, Shape
 from dispatchlens.passes.dispatch_creation.bubble_up_slices import tiled
 from dispatchlens.passes.flow.kernels import SPLIT_MAPPING
 from dispatchlens.passes.program import Program
-from dispatchlens.passes.split_reduction.combiners import combiners, combining_body, neutral_element
+from dispatchlens.passes.split_reduction.combiners import SPLIT, combiners, combining_body, neutral_element
 from dispatchlens.passes.split_reduction.sizes import SPLIT_SIZES
 from dispatchlens.passes.support.builder import Builder, in_dispatch
 from dispatchlens.passes.support.dispatch_regions import form_region, set_result_sizes
@@ -177,6 +176,7 @@ class _Splitter:
         builder, op = self.builder, self.op
         loop, inputs = self._make_loop(), op.inputs
         builder.at(op)
+        builder.record(op, op, SPLIT)
         builder.replace(op, self._combine(loop.results))
         sizes = [size for each in loop.group("outputs") for size in builder.dynamic_sizes(each)]
         region = form_region(builder, loop)
@@ -191,8 +191,11 @@ def _can_split(op: Op, fuses_pads: bool) -> bool:
         return True
     found = combiners(op.payload)
     is_linear = all(
-        term.kind == affine.DIM for each in op.payload.maps for expr in each.results for term in affine.linear_terms(expr)
-    )  # fmt: skip
+        term.kind == affine.DIM
+        for each in op.payload.maps
+        for expr in each.results
+        for term in affine.linear_terms(expr)
+    )
     return (
         is_linear
         and bool(found)

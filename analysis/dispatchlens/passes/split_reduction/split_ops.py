@@ -12,7 +12,13 @@ from dispatchlens.ir.kind import COMMUTATIVE
 from dispatchlens.ir.payload import payload
 from dispatchlens.ir.types import INDEX, Type
 from dispatchlens.options import Options
-from dispatchlens.passes.split_reduction.combiners import combiners, combining_body, lowest, neutral_element
+from dispatchlens.passes.split_reduction.combiners import (
+    SPLIT,
+    combiners,
+    combining_body,
+    lowest,
+    neutral_element,
+)
 from dispatchlens.passes.support.builder import Builder
 from dispatchlens.passes.support.drafts import Draft, Recipe, with_loops
 from dispatchlens.passes.support.facts import fill_value, loop_sizes
@@ -71,6 +77,7 @@ def _reduce_parts(builder: Builder, op: Op, position: int, count: int, starts: l
         elif reduced in indexing_map.dims:
             values[operand] = _in_parts(builder, value, indexing_map.dims.index(reduced), count)
     recipe = _partial(computed, position)
+    builder.record(op, op, SPLIT)
     return builder.generic(recipe.operands(values), recipe.payload).results
 
 
@@ -174,14 +181,17 @@ def _split_topk(builder: Builder, op: Op, count: int) -> Op | None:
     sizes = builder.sizes(op.inits[0])
     starts = [lowest(op.results[0].type.element), number(2**31 - 1, op.results[1].type.element)]
     inits = [
-        builder.fill(builder.constant(each), builder.empty((*sizes[:dimension], count, *sizes[dimension:]), each.type))
+        builder.fill(
+            builder.constant(each), builder.empty((*sizes[:dimension], count, *sizes[dimension:]), each.type)
+        )
         for each in starts
-    ]  # fmt: skip
+    ]
     values, indices = _topk(builder, op, inputs, inits, dimension + 1).results
     if len(inputs) == 1:
         offsets = _adding_part_offsets(starts[1].type, len(shape) + 1, dimension, shape[dimension] // count)
         indices = builder.generic([indices], offsets).result
     candidates = [builder.collapse(each, _splitting(len(shape), dimension)) for each in (values, indices)]
+    builder.record(op, op, SPLIT)
     made = _topk(builder, op, candidates, op.inits, dimension)
     builder.replace(op, made.results)
     return made

@@ -117,15 +117,14 @@ def clone_into(builder: Builder, producer: Op, region: Op) -> Op:
 
 
 def drop_unused_results(builder: Builder, region: Op) -> bool:
-    """Stop returning what nothing uses, what is returned twice, and what comes from outside."""
+    """Stop returning what nothing uses, or what is returned twice."""
     if len(region.regions[0].blocks) != 1:
         return False
     terminator = region.entry.terminator
     changed = False
     for position in reversed(range(len(region.results))):
         result, first = region.results[position], terminator.operands.index(terminator.operands[position])
-        yielded = terminator.operands[position]
-        builder.replace_uses(result, region.results[first] if is_inside(yielded.op, region) else yielded)
+        builder.replace_uses(result, region.results[first])
         if result.use_count:
             continue
         if not result.type.is_static:

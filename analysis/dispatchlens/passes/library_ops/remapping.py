@@ -1,0 +1,25 @@
+"""A `map_load` or `map_store` that maps each position to itself is only a copy."""
+
+from dispatchlens.dialects import arith, iree_linalg_ext
+from dispatchlens.ir.attributes import NO_ATTRS
+from dispatchlens.ir.core import Op
+from dispatchlens.passes.support.builder import Builder
+from dispatchlens.passes.support.named_ops import named_op
+
+
+def _is_identity(op: Op) -> bool:
+    body, type = op.payload.body, op.result.type
+    if op.operands[0].type is not type or not type.is_static or body.yields[:-1] != body.args:
+        return False
+    return op.kind is iree_linalg_ext.MAP_LOAD or arith.constant_integer(body.yields[-1]) == 1
+
+
+def simplify_remappings(builder: Builder) -> None:
+    for op in builder.ops():
+        if (
+            op.kind in (iree_linalg_ext.MAP_LOAD, iree_linalg_ext.MAP_STORE)
+            and op.results
+            and _is_identity(op)
+        ):
+            builder.at(op)
+            builder.replace(op, [named_op(builder, "linalg.copy", op.inputs, op.inits[0], NO_ATTRS)])
