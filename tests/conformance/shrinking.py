@@ -70,17 +70,18 @@ def shrink(text, *flags):
     module = Source(text.encode()).read().module
     function = max(functions_of(module), key=lambda each: len(each.walk()))
     kept = [op for op in function.entry.ops()[:-1] if not is_scaffolding(op) and op.kind.dialect != "hal"]
-    if len(function.regions[0].blocks) > 1 or not disagreement(excerpt(module, function, kept), *flags):
+    resources = "".join(text.partition("\n{-#")[1:])
+    if len(function.regions[0].blocks) > 1 or not disagreement(excerpt(module, function, kept) + resources, *flags):
         return text
     length = len(kept) // 2
     while length:
         count = len(kept)
         for end in range(count, 0, -length):
             rest = kept[: max(end - length, 0)] + kept[end:]
-            if rest and disagreement(excerpt(module, function, rest), *flags):
+            if rest and disagreement(excerpt(module, function, rest) + resources, *flags):
                 kept = rest
         length = length // 2 or int(len(kept) < count)
-    return excerpt(module, function, kept)
+    return excerpt(module, function, kept) + resources
 
 
 def report(text, *flags):

@@ -13,7 +13,7 @@ from dispatchlens.passes.canonical.reshapes import element_literals, reshaped_el
 from dispatchlens.passes.support.builder import Builder, as_size
 from dispatchlens.passes.support.drafts import Draft, Recipe, ops_within
 from dispatchlens.passes.support.windows import mixed, static_part
-from dispatchlens.syntax.attribute_parser import literal_number
+from dispatchlens.syntax.literals import literal_number
 
 
 def _fold_dim(builder: Builder, op: Op) -> bool:
@@ -95,28 +95,21 @@ def _extract_from_source(builder: Builder, op: Op) -> bool:
     return True
 
 
+def elements_of(numbers: list[Number], type: Type) -> Elements:
+    """The constant that has these elements, or this one throughout."""
+    if len(set(numbers)) == 1:
+        return splat(numbers[0], type)
+    return reshaped_elements(
+        Elements("dense", f"[{', '.join([each.literal for each in numbers])}]", type), type
+    )
+
+
 def _fold_built_tensor(builder: Builder, op: Op) -> bool:
     type = op.results[0].type
-    numbers = [arith.uniform_number(operand) for operand in op.operands]
-    literals = [each.literal for each in numbers if each is not None]
-    if (
-        not type.is_tensor
-        or not type.is_static
-        or not numbers
-        or numbers[0] is None
-        or len(literals) != len(numbers)
-    ):
-        return False
-    listed = Elements("dense", f"[{', '.join(literals)}]", type)
-    builder.replace(
-        op,
-        [
-            builder.constant(
-                splat(numbers[0], type) if len(set(literals)) == 1 else reshaped_elements(listed, type)
-            )
-        ],
-    )
-    return True
+    numbers = [known for operand in op.operands if (known := arith.uniform_number(operand)) is not None]
+    if type.is_tensor and type.is_static and 0 < len(numbers) == len(op.operands):
+        builder.replace(op, [builder.constant(elements_of(numbers, type))])
+    return op.block is None
 
 
 # What becomes of a capture: it stays as the capture at this position, turns into this constant, is

@@ -14,7 +14,7 @@ from dispatchlens.ir.driver import RuleSet
 from dispatchlens.ir.kind import COMMUTATIVE, CONSTANT_LIKE, ELEMENTWISE
 from dispatchlens.ir.types import I1, INDEX
 from dispatchlens.passes.canonical.evaluation import evaluate
-from dispatchlens.passes.support.builder import Builder
+from dispatchlens.passes.support.builder import NO_SIGNED_WRAP, Builder
 
 _INFINITY: Final = float("inf")
 # The right operand that leaves the left unchanged, and the one that decides the result alone.
@@ -34,6 +34,7 @@ _UNDOES: Final = {
     arith.NEGF: (arith.NEGF,), arith.TRUNCF: (arith.EXTF,), arith.TRUNCI: (arith.EXTSI, arith.EXTUI),
     arith.INDEX_CAST: (arith.INDEX_CAST,), arith.INDEX_CASTUI: (arith.INDEX_CASTUI,), arith.BITCAST: (arith.BITCAST,),
 }  # fmt: skip
+_CANCELS: Final = {arith.ADDI: arith.SUBI, arith.SUBI: arith.ADDI, arith.DIVSI: arith.MULI}
 _MIRRORED: Final = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 
 
@@ -114,6 +115,35 @@ def _combine_constants(builder: Builder, op: Op) -> bool:
     return True
 
 
+def _cancel(builder: Builder, op: Op) -> bool:
+    """`(a - b) + b`, `(a + b) - b` and `(a * b) / b` are `a`, the last only if the product cannot wrap."""
+    inner, right = op.operands[0].op, op.operands[1]
+    if inner.kind is not _CANCELS[op.kind] or (
+        inner.kind is arith.MULI and inner.attrs is not NO_SIGNED_WRAP
+    ):
+        return False
+    if inner.operands[1] is right:
+        builder.replace(op, inner.operands[:1])
+    elif inner.operands[0] is right and inner.kind.has(COMMUTATIVE):
+        builder.replace(op, inner.operands[1:])
+    return op.block is None
+
+
+def _absorb_negations(builder: Builder, op: Op) -> bool:
+    left, right = op.operands
+    if op.kind is not arith.ADDF:
+        if left.op.kind is not arith.NEGF or right.op.kind is not arith.NEGF:
+            return False
+        builder.update(op, left.op.operands + right.op.operands, op.payload)
+        return True
+    kept, negated = (right, left) if left.op.kind is arith.NEGF else (left, right)
+    if negated.op.kind is arith.NEGF:
+        builder.replace(
+            op, builder.create(arith.SUBF, [kept, *negated.op.operands], [kept.type], op.attrs).results
+        )
+    return op.block is None
+
+
 def _fold_round_trip(builder: Builder, op: Op) -> bool:
     inner = op.operands[0].op
     if inner.kind in _UNDOES[op.kind] and inner.operands[0].type is op.result.type:
@@ -170,7 +200,9 @@ def expand_expression(builder: Builder, expr: Expr, dims: list[Value], symbols: 
         return builder.helper(
             arith.SELECT, [is_negative, builder.index(builder.add(remainder, right)), remainder], INDEX
         )
-    kinds = {affine.ADD: arith.ADDI, affine.MUL: arith.MULI, affine.FLOORDIV: arith.FLOORDIVSI}
+    if expr.kind == affine.MUL:
+        return builder.helper(arith.MULI, [left, right], INDEX, NO_SIGNED_WRAP)
+    kinds = {affine.ADD: arith.ADDI, affine.FLOORDIV: arith.FLOORDIVSI}
     return builder.helper(kinds.get(expr.kind, arith.CEILDIVSI), [left, right], INDEX)
 
 
@@ -197,6 +229,8 @@ SCALAR_RULES: Final[RuleSet[Builder]] = RuleSet([
     (arith.CMPI, _constant_to_right),
     (ELEMENTWISE, _fold_identity),
     ((arith.ADDI, arith.MULI), _combine_constants),
+    (tuple(_CANCELS), _cancel),
+    ((arith.ADDF, arith.MULF, arith.DIVF), _absorb_negations),
     (tuple(_UNDOES), _fold_round_trip),
     ((arith.EXTSI, arith.EXTUI, arith.INDEX_CAST), _merge_extensions),
     (arith.SELECT, _fold_select),

@@ -1,11 +1,29 @@
-"""Running, at compile time, the initializers that need no weights (iree-consteval-jit-globals)."""
+"""Running, at compile time, the initializers that need no weights (iree-consteval-jit-globals).
+
+A result shapes dispatches only if it is a splat, which folds into its users, or small enough to be
+copied into them. So only those become constants here; the rest stay initializers that launch nothing.
+"""
+
+from typing import Final
 
 from dispatchlens.dialects import flow, util
 from dispatchlens.ir.attributes import Elements, Number
-from dispatchlens.ir.core import Op
+from dispatchlens.ir.core import Op, Value
+from dispatchlens.ir.interning import BoundedCache
+from dispatchlens.ir.structure import StructureKey, structure_key
 from dispatchlens.ir.symbols import symbols_of
+from dispatchlens.ir.types import element_count
+from dispatchlens.passes.canonical.elements import elements_of
+from dispatchlens.passes.dispatch_creation.cloning_rules import LARGEST_INLINED_BYTES
 from dispatchlens.passes.global_optimization.constant_expressions import has_literal, is_root
+from dispatchlens.passes.global_optimization.constant_sampling import Sampler, UnknownError, unflatten
 from dispatchlens.passes.program import Program
+from dispatchlens.passes.support.facts import byte_size
+
+Literal = Number | Elements
+
+_MOST_OPS: Final = 100  # Sampling recurses once for each.
+_RESULTS: Final[BoundedCache[StructureKey, list[Literal]]] = BoundedCache()
 
 
 def _is_known_now(op: Op, known: set[str]) -> bool:
@@ -13,21 +31,74 @@ def _is_known_now(op: Op, known: set[str]) -> bool:
         return op.attrs.symbol("global") in known
     if op.kind is flow.TENSOR_CONSTANT:
         return isinstance(op.attrs.get("value"), Elements)
-    return op.kind.syntax is not None and op.kind.dialect != "hal" and op.kind is not util.CALL
+    is_control = op.kind is util.CALL or (op.kind.dialect == "scf" and bool(op.regions))
+    return op.kind.syntax is not None and op.kind.dialect != "hal" and not is_control
+
+
+def _literal(sampler: Sampler, value: Value) -> Literal:
+    """Raises UnknownError for a large tensor as soon as two of its elements differ."""
+    type = value.type
+    if not type.is_tensor:
+        return sampler.element(value)
+    if not type.is_static or 0 in type.shape:
+        raise UnknownError
+    if byte_size(type) <= LARGEST_INLINED_BYTES:
+        positions = range(element_count(type.shape))
+        return elements_of([sampler.element(value, unflatten(each, type.shape)) for each in positions], type)
+    varying = sampler.varying_dims(value)
+    distinct = tuple([size if dim in varying else 1 for dim, size in enumerate(type.shape)])
+    count = element_count(distinct)
+    last = sampler.element(value, unflatten(count - 1, distinct))
+    if any(sampler.element(value, unflatten(each, distinct)) != last for each in range(count)):
+        raise UnknownError
+    return elements_of([last], type)
+
+
+def _results(initializer: Op, stores: list[Op], literals: dict[str, Literal]) -> list[Literal]:
+    """What each store writes, or nothing if that is not known or not needed."""
+    ops = initializer.walk()
+    if len(ops) > _MOST_OPS:
+        return []
+    loaded = [literals.get(op.attrs.symbol("global")) for op in ops if op.kind is util.GLOBAL_LOAD]
+    key = (*structure_key(initializer.regions[0])[0], *loaded)
+    found = _RESULTS.get(key)
+    if found is None:
+        sampler = Sampler(literals)
+        try:
+            found = [_literal(sampler, store.operands[0]) for store in stores]
+        except UnknownError:
+            found = []
+        _RESULTS.put(key, found)
+    return found
 
 
 def evaluate_initializers(program: Program) -> None:
-    """Such initializers launch nothing at run time. They stay in the module as they are, for runs."""
     initializers = [function for function in program.functions if function.kind is util.INITIALIZER]
     if not initializers:
         return
     symbols = symbols_of(program.module)
-    known = {
-        name for name, op in symbols.items() if isinstance(op.attrs.get("initial_value"), Number | Elements)
-    }
+    initial = {name: op.attrs.get("initial_value") for name, op in symbols.items()}
+    literals = {name: value for name, value in initial.items() if isinstance(value, Number | Elements)}
+    known = set(literals)
     for initializer in initializers:
         ops = initializer.walk()
         # IREE's analysis spreads from constants, so it never gets to an initializer that has none.
-        if any(is_root(op) or has_literal(op) for op in ops) and all(_is_known_now(op, known) for op in ops):
-            known |= {op.attrs.symbol("global") for op in ops if op.kind is util.GLOBAL_STORE}
+        if not all(_is_known_now(op, known) for op in ops) or not any(
+            is_root(op) or has_literal(op) for op in ops
+        ):
+            continue
+        stores = [op for op in ops if op.kind is util.GLOBAL_STORE]
+        names = [store.attrs.symbol("global") for store in stores]
+        if len(initializer.regions[0].blocks) > 1 or any(
+            name not in symbols or "is_mutable" in symbols[name].attrs for name in names
+        ):
+            continue
+        known.update(names)
+        results = _results(initializer, stores, literals)
+        for name, result in zip(names, results, strict=False):
+            literals[name] = result
+            symbols[name].attrs = symbols[name].attrs.updated("initial_value", result)
+        if results:
+            program.remove(initializer)
+        else:
             program.mark_evaluated(initializer)

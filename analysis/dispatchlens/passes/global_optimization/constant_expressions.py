@@ -109,28 +109,48 @@ def _first_users(module: Op, builder: Builder, constant: dict[Op, None]) -> list
     return before + _users_of_constants(builder) + after
 
 
-def discovery_order(module: Op, builder: Builder, constant: dict[Op, None]) -> dict[Op, None]:
-    """The ops that IREE's analysis meets, in order. It works backwards from each user of something constant."""
-    met: dict[Op, None] = {}
-    expanded: set[Op] = set()
+class _Discovery:
+    def __init__(self, constant: dict[Op, None]) -> None:
+        self.constant = constant
+        self.met: dict[Op, None] = {}
+        self.expanded: set[Op] = set()
+        self.waiting: list[Op] = []  # Constant ops that are not yet known to be.
 
-    def expand(start: Op) -> None:
+    def work_backwards(self, start: Op) -> None:
         pending = [start]
         while pending:
             op = pending.pop()
-            if op not in expanded and op.block is not None and op.results and not is_root(op):
-                expanded.add(op)
-                met[op] = None
-                is_eligible = op.kind.is_structured or op.is_pure
-                for value in needed_values(op) if op.regions else op.operands:
-                    met[value.op] = None
-                    if is_eligible:
-                        pending.append(value.op)
+            if op in self.expanded or op.block is None or not op.results or is_root(op):
+                continue
+            self.expanded.add(op)
+            self.met[op] = None
+            if op in self.constant:
+                self.waiting.append(op)
+            is_eligible = op.kind.is_structured or op.is_pure
+            for value in needed_values(op) if op.regions else op.operands:
+                self.met[value.op] = None
+                if is_eligible:
+                    pending.append(value.op)
 
+    def work_forwards(self) -> None:
+        """In rounds, each op whose producers have proved constant proves so too, and leads on to its users."""
+        proved: set[Op] = set()
+        while self.waiting:
+            current, self.waiting = self.waiting, []
+            for op in current:
+                if not all(each.op in proved or each.op not in self.expanded for each in op.operands):
+                    self.waiting.append(op)
+                    continue
+                proved.add(op)
+                for user in reversed(op.users()):
+                    if op.kind is not tensor.EMPTY or not in_dispatch(user):  # A dispatch has its own.
+                        self.work_backwards(user if in_dispatch(op) else outermost(user))
+
+
+def discovery_order(module: Op, builder: Builder, constant: dict[Op, None]) -> dict[Op, None]:
+    """The ops that IREE's analysis meets, in order. It starts from each user of something constant."""
+    discovery = _Discovery(constant)
     for op in _first_users(module, builder, constant):
-        expand(op)
-    for op in constant:
-        if op in expanded and op.kind is not tensor.EMPTY:
-            for user in reversed(op.users()):
-                expand(user if in_dispatch(op) else outermost(user))
-    return {op: None for op in met if op in expanded}
+        discovery.work_backwards(op)
+    discovery.work_forwards()
+    return {op: None for op in discovery.met if op in discovery.expanded}

@@ -5,7 +5,7 @@ from dispatchlens.ir.attributes import attributes
 from dispatchlens.ir.core import Op
 from dispatchlens.passes.support.builder import Builder, in_dispatch
 from dispatchlens.passes.support.groups import inverted
-from dispatchlens.passes.support.windows import Size, dense_window
+from dispatchlens.passes.support.windows import Size, dense_window, static_part
 
 
 def _move_outward(builder: Builder, op: Op) -> Op:
@@ -25,11 +25,15 @@ def _move_outward(builder: Builder, op: Op) -> Op:
 
 def _decompose(builder: Builder, op: Op) -> None:
     dim = op.attrs.integer("dim")
-    whole = builder.empty(builder.sizes(op.result), op.result.type.element)
+    total = list(builder.sizes(op.operands[0]))
+    for operand in op.operands[1:]:
+        total[dim] = builder.add(total[dim], builder.size(operand, dim))
+    whole = builder.empty(tuple(total), op.result.type.element)
     offsets: list[Size] = [0] * whole.type.rank
     for operand in op.operands:
         sizes = builder.sizes(operand)
-        whole = builder.insert_slice(operand, whole, dense_window(tuple(offsets), sizes))
+        part = builder.cast(operand, operand.type.with_shape(static_part(sizes)))
+        whole = builder.insert_slice(part, whole, dense_window(tuple(offsets), sizes))
         offsets[dim] = builder.add(offsets[dim], sizes[dim])
     builder.replace(op, [builder.cast(whole, op.result.type)])
 

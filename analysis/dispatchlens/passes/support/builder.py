@@ -9,7 +9,7 @@ from dispatchlens.dialects import arith, flow, hal, iree_encoding, iree_tensor_e
 from dispatchlens.dialects.linalg.named import fill_payload
 from dispatchlens.dialects.linalg.structured import transpose_payload
 from dispatchlens.dispatch.verdicts import Reason, Verdict
-from dispatchlens.ir.attributes import NO_ATTRS, Attrs, Elements, Number, attributes, number
+from dispatchlens.ir.attributes import NO_ATTRS, Attrs, DialectAttribute, Elements, Number, attributes, number
 from dispatchlens.ir.core import NO_PAYLOAD, Op, Payload, Region, Value
 from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.kind import OpKind
@@ -29,6 +29,8 @@ from dispatchlens.passes.support.windows import (
 )
 
 BARRIERS: Final = (iree_tensor_ext.BARRIER_START, iree_tensor_ext.BARRIER_END)
+NO_SIGNED_WRAP: Final = attributes({"overflowFlags": DialectAttribute("#arith.overflow", "nsw")})
+"""What the products of a lowered `affine.apply` carry."""
 
 # Ops whose result has the shape of one operand, with its position.
 _SHAPED_LIKE: Final = {
@@ -113,7 +115,22 @@ class Builder(Rewriter):
         return size if isinstance(size, Value) else self.shared(arith.CONSTANT, INDEX, _index_attrs(size))
 
     def _arithmetic(self, kind: OpKind, left: Size, right: Size) -> Value:
-        return self.helper(kind, [self.index(left), self.index(right)], INDEX)
+        """Reuses an equal op that is at hand, as a dispatch takes one argument for each distinct value."""
+        operands = [self.index(left), self.index(right)]
+        attrs = NO_SIGNED_WRAP if kind is arith.MULI else NO_ATTRS
+        block, before = self.insertion_point()
+        for user in operands[0].users:
+            if (
+                user.kind is kind
+                and user.operands == operands
+                and user.attrs is attrs
+                and user.block is block
+            ):
+                if before is not None and before.is_before(user):
+                    self.move(user)
+                if user is not before:
+                    return user.result
+        return self.helper(kind, operands, INDEX, attrs)
 
     def add(self, left: Size, right: Size) -> Size:
         if isinstance(left, int):

@@ -98,10 +98,12 @@ def fuse(builder: Builder, consumer: Op, position: int, takes_over: bool) -> Op:
     """Replace the consumer by the fused op. If it `takes_over`, it serves the producer's other users too."""
     value = consumer.operands[position]
     producer = value.op
+    # A result with other users is kept even if they will not use it. Until it is pruned, the fused op
+    # has several results, and so counts as neither widening nor narrowing.
     wanted: tuple[int, ...] = ()
-    if takes_over:
+    if producer.use_count > 1:
         wanted = tuple(
-            [each.index for each in producer.results if any(user is not consumer for user in each.users)]
+            [each.index for each in producer.results if len(each.users) > (consumer in each.users)]
         )
     recipe, kept = _fused(producer.payload, value.index, consumer.payload, position, wanted)
     builder.insert_before(consumer)
@@ -111,6 +113,6 @@ def fuse(builder: Builder, consumer: Op, position: int, takes_over: bool) -> Op:
     builder.origins = merged_origins(first.origins, second.origins)
     fused = builder.generic(recipe.operands(consumer.operands + producer.operands), recipe.payload)
     builder.replace(consumer, fused.results[len(kept) :])
-    for number in wanted:
+    for number in wanted if takes_over else ():
         builder.replace_uses(producer.results[number], fused.results[kept.index(number)], fused)
     return fused
