@@ -75,7 +75,7 @@ def timed_table(
             )
         launches = [each for each in plan.dispatches if not each.is_initializer]
         least = sum([bound_of(each, device).seconds for each in launches])
-        measured = f"; {duration(join.seconds(launches))} measured" if join else ""
+        measured = f"; {duration(join.seconds(launches))} measured" if join and join.timings else ""
         lines += table([header, *rows], ">" * (len(header) - 1) + "<") if rows else []
         lines.append(f"{title}: {plan_totals(plan)}; at least {duration(least)} on {device.name}{measured}")
         lines += [f"approximate: {reason}" for reason in plan.approximate]

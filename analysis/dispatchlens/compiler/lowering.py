@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dispatchlens.compiler.compiling import PLACE, compile_part, complaints, offset_of, without_locations
 from dispatchlens.compiler.tools import COMPILER, ToolError
 from dispatchlens.diagnostic import Diagnostic
+from dispatchlens.dialects import linalg
 from dispatchlens.dispatch.plan import Plan
 from dispatchlens.document.analysis import Checkpoint
 from dispatchlens.document.flags import Choice
@@ -70,7 +71,10 @@ class Lowering:
         plan = make_plan(self.reading, choice.options._replace(unmodelled=unmodelled), checkpoint)
         for dispatch in plan.dispatches:
             dispatch.root = self._users_ops.get(dispatch.root, dispatch.root)
-            ops = dict.fromkeys([self._users_ops[op] for op in dispatch.ops])
+            # The compiler has merged equal fills, so a fill's place is that of some other op.
+            ops = dict.fromkeys(
+                [self._users_ops[op] for op in dispatch.ops if op.kind is not linalg.FILL] or [dispatch.root]
+            )
             dispatch.ops = tuple([op for op in ops if not op.kind.has(FUNCTION | SYMBOL_TABLE)])
         return plan
 

@@ -102,7 +102,8 @@ class Explainer:
         if module is not part.reading.module:
             self._lowered = {}
             for op in module.walk():
-                self._lowered.setdefault(op.start, []).append(op)
+                if op.kind is not linalg.FILL:  # The compiler has merged those, so their places mean nothing.
+                    self._lowered.setdefault(op.start, []).append(op)
 
     def _does_work(self, op: Op) -> bool:
         """Edges run between these ops, and look through the others."""
@@ -151,6 +152,8 @@ class Explainer:
 
     def _judge(self, producer: Op, consumer: Op, via: tuple[Op, ...]) -> Finding | None:
         if self._is_precomputed(consumer) and consumer not in self.numbers:
+            return None
+        if self._lowered is not None and producer.kind is linalg.FILL:
             return None
         verdicts = self._verdicts([producer], [consumer])
         shared = self.numbers.get(producer, set()) & self.numbers.get(consumer, set())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Final
 
+from dispatchlens.dispatch.linalg_summary import linalg_kind
 from dispatchlens.dispatch.verdicts import Verdict
 from dispatchlens.document.placing import op_at
 from dispatchlens.document.snapshot import Part
@@ -25,6 +26,14 @@ def name_of(part: Part, op: Op) -> str:
     return result[0].decode() if result else users_op(part, op).kind.name
 
 
+def _described(part: Part, op: Op) -> str:
+    """A frontend's op may be many steps, of which a verdict is on one."""
+    name = f"`{name_of(part, op)}`"
+    if users_op(part, op) is op or not op.kind.is_structured:
+        return name
+    return f"the {linalg_kind(op).removesuffix('_like').replace('_', ' ')} step of {name}"
+
+
 def phrase(
     part: Part,
     finding: Finding,
@@ -33,7 +42,7 @@ def phrase(
 ) -> str:
     """`escape` is applied to all text, in which names are in backticks. `link` spells a line's number."""
     ends = {"producer": finding.producer, "consumer": finding.consumer}
-    named: dict[int, Op] = {}
+    named: set[int] = set()
 
     def mention(verdict: Verdict, role: str) -> str:
         ops: tuple[Op, ...] = getattr(verdict, role)
@@ -41,10 +50,10 @@ def phrase(
             return "another op"
         # A verdict is on all that had been fused by then, and its first op is the one that it describes.
         op, end = ops[0], ends.get(role)
-        name = escape(f"`{name_of(part, op)}`")
-        if op.start in named:
-            return name if named[op.start] is op else f"another step of {name}"
-        named[op.start] = op
+        name, is_first = escape(_described(part, op)), op.start not in named
+        named.add(op.start)
+        if not is_first:
+            return name
         if end is None or end.start == op.start or end not in ops:
             return f"{name} ({link(part.line(op.start))})"
         return f"{name} ({link(part.line(op.start))}, merged with {escape(f'`{name_of(part, end)}`')})"

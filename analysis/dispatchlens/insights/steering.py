@@ -18,7 +18,7 @@ from dispatchlens.insights.explanations import explainer_of, written_dispatch
 from dispatchlens.ir.attributes import name_text
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.printer import print_op
-from dispatchlens.ir.types import DYNAMIC
+from dispatchlens.ir.types import DYNAMIC, Type
 from dispatchlens.weights import restore_weights
 
 WRAP: Final = "wrap"
@@ -89,8 +89,36 @@ def _edited(part: Part, edits: list[Edit], checkpoint: Checkpoint) -> tuple[Part
 
 def _has_fused_user(part: Part, plan: Plan, op: Op) -> bool:
     """Whether `op` shares a dispatch with an op that reads it."""
-    edges = explainer_of(part, plan).edges(op) if plan.dispatches_of(op) else []
+    edges = (
+        explainer_of(part, plan).edges(op) if plan.dispatches_of(op) and op.kind is not linalg.FILL else []
+    )
     return any(each.producer is op and each.outcome != REFUSED for each in edges)
+
+
+def _sized(part: Part, type: Type, like: str, stem: str) -> tuple[list[str], str]:
+    """The ops that read the dynamic sizes of the tensor called `like`, and its type with those sizes."""
+    lines, names = [], []
+    for position in [each for each, size in enumerate(type.shape) if size == DYNAMIC]:
+        axis, size = _fresh(part, f"{stem}_axis{position}"), _fresh(part, f"{stem}_size{position}")
+        lines += [
+            f"{axis} = arith.constant {position} : index",
+            f"{size} = tensor.dim {like}, {axis} : {type.text}",
+        ]
+        names.append(size)
+    return lines, type.text + f"{{{', '.join(names)}}}" * bool(names)
+
+
+def _barrier_lines(part: Part, op: Op, head: str, inner: str) -> list[str]:
+    """IREE cannot see a size through a barrier, so a dynamic one is stated again after it."""
+    types = ", ".join([each.text for each in op.result_types])
+    barrier = f"util.optimization_barrier {', '.join(_spellings(inner))} : {types}"
+    if all(each.is_static for each in op.result_types):
+        return [f"{head} = {barrier}"]
+    if len(op.results) > 1:
+        raise SteeringError("an op with several results of dynamic size cannot be split off")
+    hidden = _fresh(part, f"{head}_hidden")
+    lines, type = _sized(part, op.result.type, inner, head)
+    return [*lines, f"{hidden} = {barrier}", f"{head} = flow.tensor.tie_shape {hidden} : {type}"]
 
 
 def _split_after(part: Part, plan: Plan, op: Op, checkpoint: Checkpoint) -> list[Edit]:
@@ -100,14 +128,14 @@ def _split_after(part: Part, plan: Plan, op: Op, checkpoint: Checkpoint) -> list
     head, end = _head(part, op), _end_of(part, op)
     inner = _fresh(part, _spellings(head)[0].partition("#")[0] + "_unfused")
     inner += f":{len(op.results)}" if len(op.results) > 1 else ""
-    types = ", ".join([each.text for each in op.result_types])
     edits = [
         Edit(op.start, op.start + len(head.encode()), inner),
-        Edit(end, end, f"\n{head} = util.optimization_barrier {', '.join(_spellings(inner))} : {types}"),
+        Edit(end, end, "".join([f"\n{line}" for line in _barrier_lines(part, op, head, inner)])),
     ]
     edited, after = _edited(part, edits, checkpoint)
-    if _has_fused_user(edited, after, op_at(edited, op.start) or op):
-        raise SteeringError("a barrier here would not split the dispatch")
+    split = op_at(edited, op.start) or op
+    if not after.dispatches_of(split) or _has_fused_user(edited, after, split):
+        raise SteeringError("a barrier here would not leave the op in a dispatch without its users")
     return edits
 
 
@@ -120,7 +148,7 @@ def _gather(plan: Plan, dispatch: Dispatch) -> tuple[list[Op], list[Op]]:
 
     An op that other dispatches need too stays outside, and IREE copies it in as before.
     """
-    own = {op for op in dispatch.ops if plan.dispatches_of(op) == [dispatch]}
+    own = {op for op in dispatch.ops if plan.dispatches_of(op) == [dispatch] and op.kind is not tensor.EMPTY}
     own -= {op for op in own if op.kind is linalg.FILL and not own.issuperset(op.users())}
     block = dispatch.root.block
     if block is None or dispatch.root not in own or any(op.block is not block for op in own):
@@ -144,26 +172,20 @@ def _gather(plan: Plan, dispatch: Dispatch) -> tuple[list[Op], list[Op]]:
     return inside, below
 
 
-def _size_lines(part: Part, value: Value, inside: list[Op], stem: str) -> tuple[list[str], str]:
-    """The ops that give a result's dynamic sizes ahead of the region, and its type with those sizes."""
+def _result_type(part: Part, value: Value, inside: list[Op], stem: str) -> tuple[list[str], str]:
+    """A region states its results' dynamic sizes, which are those of the `outs` that they start from."""
     if value.type.is_static:
         return [], value.type.text
     source = value
-    while source.op in inside and source.op.payload.input_count and source.index < len(source.op.inits):
-        source = source.op.inits[source.index]
-    if source.op in inside or source.argument_of is not None:
-        sizes = _argument_spelling(part, source, inside)
-    else:
-        sizes = _spelling(part, source)
-    lines, names = [], []
-    for position in [each for each, size in enumerate(value.type.shape) if size == DYNAMIC]:
-        axis, size = _fresh(part, f"{stem}_axis{position}"), _fresh(part, f"{stem}_size{position}")
-        lines += [
-            f"{axis} = arith.constant {position} : index",
-            f"{size} = tensor.dim {sizes}, {axis} : {source.type.text}",
-        ]
-        names.append(size)
-    return lines, f"{value.type.text}{{{', '.join(names)}}}"
+    while source.op in inside and source.op.kind.dialect in ("linalg", "iree_linalg_ext"):
+        source = source.op.inits[source.index - len(source.op.results)]
+    is_named = source.op not in inside and source.argument_of is None
+    return _sized(
+        part,
+        value.type,
+        _spelling(part, source) if is_named else _argument_spelling(part, source, inside),
+        stem,
+    )
 
 
 def _argument_spelling(part: Part, value: Value, inside: list[Op]) -> str:
@@ -203,7 +225,7 @@ def _wrap_in_region(part: Part, plan: Plan, op: Op, checkpoint: Checkpoint) -> l
     inside, below = _gather(plan, dispatch)
     leaving = [op for op in inside if any(user.ancestor_in(op.block) not in inside for user in op.users())]
     results = [result for op in leaving for result in op.results]
-    sized = [_size_lines(part, each, inside, f"result{number}") for number, each in enumerate(results)]
+    sized = [_result_type(part, each, inside, f"result{number}") for number, each in enumerate(results)]
     heads, types = ", ".join([_head(part, op) for op in leaving]), ", ".join([text for _, text in sized])
     returned = ", ".join([_spelling(part, each) for each in results])
     lines = [
@@ -217,14 +239,9 @@ def _wrap_in_region(part: Part, plan: Plan, op: Op, checkpoint: Checkpoint) -> l
     edits = sorted([_removal(part, op) for op in inside[:-1] + below])
     edits.append(Edit(inside[-1].start, _end_of(part, inside[-1]), "\n".join(lines)))
     _, after = _edited(part, edits, checkpoint)
-    if _shape(after) != _shape(plan):
-        raise SteeringError("a region here would change the dispatches, as IREE reshapes nothing inside one")
+    if len(after.dispatches) != len(plan.dispatches):
+        raise SteeringError("a region here would change the number of dispatches")
     return edits
-
-
-def _shape(plan: Plan) -> list[str]:
-    """Each dispatch's kind of work. Its sizes may differ in a region, where loops of one step are kept."""
-    return sorted([re.sub(r"_[\dD]+(x[\dD]+)*(_.*)?$", "", each.kernel.summary) for each in plan.dispatches])
 
 
 def possible_edits(part: Part, plan: Plan, op: Op) -> list[str]:
