@@ -1,6 +1,6 @@
 """Times the interpreter beside NumPy, and a whole `run` process beside IREE.
 
-python -m tests.benchmarks.interpreter [WORD]
+OPENBLAS_NUM_THREADS=1 python -m tests.benchmarks.interpreter [WORD]
 """
 
 import subprocess
@@ -180,13 +180,13 @@ CASES = {
 }
 
 
-def fastest(*jobs, repeats=9):
+def fastest(*jobs, clock=time.process_time, repeats=11):
     """The jobs take turns, so that a busy spell slows them alike."""
     times = np.empty((repeats, len(jobs)))
     for repeat, position in np.ndindex(times.shape):
-        started = time.perf_counter()
+        started = clock()
         jobs[position]()
-        times[repeat, position] = time.perf_counter() - started
+        times[repeat, position] = clock() - started
     return times.min(0)
 
 
@@ -244,7 +244,7 @@ def time_processes():
                 ]
             ),
         }
-        for name, seconds in zip(jobs, fastest(*jobs.values()), strict=True):
+        for name, seconds in zip(jobs, fastest(*jobs.values(), clock=time.perf_counter), strict=True):
             print(f"process: {name:21}{1000 * seconds:8.0f} ms")
 
 

@@ -68,7 +68,7 @@ async def test_unsaved_text_runs_and_nothing_is_written_unasked(editor, tmp_path
     assert (await editor.command("dispatchlens.run", **arguments))["outputs"][0]["minimum"] == -1
     assert [each.name for each in tmp_path.iterdir()] == ["a.npy"]
     await editor.command("dispatchlens.run", save=True, **arguments)
-    assert np.load(tmp_path / "model.run" / "output_0.npy").tolist() == [[-1, 0], [0, -1]]
+    assert np.load(tmp_path / "model.result" / "output_0.npy").tolist() == [[-1, 0], [0, -1]]
 
 
 async def test_each_extraction_gets_a_new_folder(editor, tmp_path):
