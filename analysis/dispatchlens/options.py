@@ -53,7 +53,7 @@ class Options(NamedTuple):
     unmodelled: tuple[str, ...] = ()  # Flags that may change dispatches in ways that we do not follow.
 
 
-_FIELDS: Final = {
+FIELDS: Final = {
     "--iree-opt-strip-assertions": "strip_assertions",
     "--iree-opt-outer-dim-concat": "outer_dim_concat",
     "--iree-opt-generalize-matmul": "generalize_matmul",
@@ -192,7 +192,7 @@ def _is_unmodelled(flag: str, text: str | None) -> bool:
 
 def is_compiler_flag(flag: str) -> bool:
     """Whether `iree-compile` may have this flag. Of the families that shape dispatches, we know them all."""
-    is_known = flag in _FIELDS or flag in _UNMODELLED or flag in (_LEVEL, _GLOBAL_LEVEL, _DISPATCH_LEVEL)
+    is_known = flag in FIELDS or flag in _UNMODELLED or flag in (_LEVEL, _GLOBAL_LEVEL, _DISPATCH_LEVEL)
     return (
         is_known or flag.startswith(_HARMLESS) or (flag.startswith(_OTHERS) and not flag.startswith(_SHAPING))
     )
@@ -205,7 +205,7 @@ def parse_flags(flags: list[str]) -> Options:
     unmodelled: dict[str, str] = {}
     for word in flags:
         flag, has_value, written = ("--" + word.lstrip("-")).partition("=")
-        field, text = _FIELDS.get(flag, ""), written if has_value else None
+        field, text = FIELDS.get(flag, ""), written if has_value else None
         if flag in (_LEVEL, _GLOBAL_LEVEL, _DISPATCH_LEVEL):
             levels[flag] = read_choice(flag, text, ("O0", "O1", "O2", "O3"))
         elif field in CHOICES:

@@ -146,8 +146,11 @@ def why_named(kernel: Kernel) -> str:
         else f"the costliest of its {rivals} computing ops (the last, on a tie)"
     )
     if not op.kind.is_structured:
-        return f"It is named after {chosen}, a {_short_name(op)}, with that op's largest tensor and its one user, if any."
+        return (
+            f"It is named after {chosen}, a {_short_name(op)}, "
+            "with that op's largest tensor and its one user, if any."
+        )
     return (
-        f"It is named after {chosen}, which counts as {linalg_kind(op)}; the sizes are those of its loops, after IREE has "
-        "dropped and merged what it can, and the types are those of its operands."
+        f"It is named after {chosen}, which counts as {linalg_kind(op)}; the sizes are those of its loops, "
+        "after IREE has dropped and merged what it can, and the types are those of its operands."
     )

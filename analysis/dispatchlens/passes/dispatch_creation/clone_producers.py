@@ -17,7 +17,7 @@ from dispatchlens.passes.support.motion import backward_slice
 
 
 def overwritten_values(ops: list[Op], is_cloned: Callable[[Op], bool]) -> set[Value]:
-    """What the ops update only in part. A copy of it inside the dispatch would have to be written out whole."""
+    """What the ops update only in part. A copy inside the dispatch would have to be written out whole."""
     found: set[Value] = set()
     for op in ops:
         if op.kind is tensor.INSERT_SLICE or op.kind is iree_linalg_ext.SCATTER:

@@ -57,7 +57,7 @@ def is_clonable(op: Op, aggressive: bool) -> bool:
 
 
 def shared_operands(builder: Builder, values: list[Value]) -> list[Attrs | None]:
-    """For each value that is a shared constant or empty tensor which a dispatch would copy, its attributes."""
+    """The attributes of each value that is a shared constant or empty tensor which a dispatch would copy."""
     return [
         value.op.attrs if builder.is_shared(value.op) and is_clonable(value.op, False) else None
         for value in values

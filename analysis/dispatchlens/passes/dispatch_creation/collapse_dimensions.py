@@ -1,4 +1,4 @@
-"""Merging neighbouring loops inside each dispatch. The reshapes that this takes end up outside, and are free."""
+"""Merging neighbouring loops inside each dispatch. The reshapes that it takes end up outside, for free."""
 
 from typing import Final
 

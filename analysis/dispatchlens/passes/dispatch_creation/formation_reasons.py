@@ -29,7 +29,8 @@ PAD_FUSED: Final = Reason(MOVED, "pad fusion is on, so {producer} and {consumer}
 CHEAP: Final = Reason(CLONED, "{producer} is cheap, so each dispatch that uses it gets its own copy")
 
 SEVERAL_USERS: Final = _refusal(
-    "{producer} is also used by {other}, and a result with two users is not fused unless aggressive fusion is on",
+    "{producer} is also used by {other}, and a result with two users is not fused "
+    "unless aggressive fusion is on",
     AGGRESSIVE,
 )
 OWN_DISPATCH: Final = _refusal(
@@ -47,11 +48,12 @@ CYCLE: Final = _refusal(
     "{consumer} also needs {producer} by way of another dispatch, which would have to run in between"
 )
 CONSUMER_IS_CLONED: Final = _refusal(
-    "{consumer} only widens or gathers, so it is copied into its users' dispatches and the narrow tensor is the one stored"
+    "{consumer} only widens or gathers, so it is copied into its users' dispatches "
+    "and the narrow tensor is the one stored"
 )
 COPY_OUT: Final = _refusal(
-    "{consumer} copies {producer} into a larger tensor, which fuses only when that tensor is a fresh fill and "
-    "the copy is the only user",
+    "{consumer} copies {producer} into a larger tensor, which fuses only when that tensor is a fresh fill "
+    "and the copy is the only user",
     ("--iree-opt-outer-dim-concat",),
 )
 PAD_APART: Final = _refusal(
@@ -63,7 +65,8 @@ LAYOUT_MISMATCH: Final = _refusal(
 )
 TILED_MATMUL: Final = _refusal("{producer} is a data-tiled matmul, which keeps a dispatch to itself")
 UNTILEABLE: Final = _refusal(
-    "{producer} and {consumer} cannot share tiles, as one of them, like a sort or a scan, has no indexing maps"
+    "{producer} and {consumer} cannot share tiles, as one of them, like a sort or a scan, "
+    "has no indexing maps"
 )
 CONSUMER_REDUCES: Final = _refusal(
     "{consumer} reduces over {producer}, so it needs more than one tile of it at a time"
@@ -82,7 +85,8 @@ MORE_LOOPS: Final = _refusal(
     AGGRESSIVE,
 )
 NOT_IN_PLACE: Final = _refusal(
-    "{consumer} cannot overwrite the result of the convolution {producer} in place, as its type or layout differs",
+    "{consumer} cannot overwrite the result of the convolution {producer} in place, "
+    "as its type or layout differs",
     AGGRESSIVE,
 )
 NARROWS: Final = _refusal("{producer} narrows its elements, so it stays with its own producer")
@@ -90,7 +94,8 @@ ATTENTION_INPUT: Final = _refusal(
     "attention never computes its inputs in its own dispatch, apart from a mask", AGGRESSIVE
 )
 INPUT_NOT_INIT: Final = _refusal(
-    "{producer} is an input of {consumer}, and only the producer of `outs` is fused unless aggressive fusion is on",
+    "{producer} is an input of {consumer}, and only the producer of `outs` is fused "
+    "unless aggressive fusion is on",
     AGGRESSIVE,
 )
 ONE_USE_ONLY: Final = _refusal(

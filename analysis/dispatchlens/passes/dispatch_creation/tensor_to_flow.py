@@ -1,4 +1,4 @@
-"""Turning the tensor ops that are left between dispatches into copies on buffers, or else into slow copies."""
+"""Turning the tensor ops left between dispatches into copies on buffers, or else into slow copies."""
 
 from collections.abc import Callable
 from typing import Final
@@ -76,6 +76,8 @@ def _dynamic_reshape(builder: Builder, op: Op) -> Value:
 
 
 def _update(builder: Builder, target: Value, offsets: Sizes, update: Value) -> Value:
+    if update.type is target.type and target.type.is_static:
+        return update
     groups = {
         "target": [target],
         "target_dims": builder.dynamic_sizes(target),

@@ -19,6 +19,7 @@ from dispatchlens.ir.types import Type
 from dispatchlens.passes.dispatch_creation.clone_producers import overwritten_values
 from dispatchlens.passes.dispatch_creation.cloning_rules import is_clonable
 from dispatchlens.passes.flow.bitcasts import bitcast_bindings, bitcast_launch
+from dispatchlens.passes.flow.carried_sizes import carry_dynamic_sizes
 from dispatchlens.passes.program import Program
 from dispatchlens.passes.support.builder import Builder
 
@@ -94,6 +95,7 @@ def complete_flow(program: Program, dispatches: list[Dispatch], resources: Mappi
     """Raises the interpreter's errors if it cannot compute a constant."""
     if program.evaluated:
         _store_evaluated_values(program, resources)
+    carry_dynamic_sizes(program)
     for builder in program.builders():
         _lower_host_ops(builder)
     _add_executables(program, dispatches)

@@ -23,6 +23,7 @@ from dispatchlens.passes.canonical.slices import nested_window
 from dispatchlens.passes.dispatch_creation.clone_producers import overwritten_values
 from dispatchlens.passes.dispatch_creation.cloning_rules import shared_operands
 from dispatchlens.passes.support.builder import Builder
+from dispatchlens.passes.support.region_arguments import region_arguments
 from dispatchlens.passes.support.windows import Window, mixed, whole_window, window_of
 
 SPLIT_MAPPING: Final = "#iree_linalg_ext.split_reduction_mapping"
@@ -107,7 +108,7 @@ def _updated_value(value: Value, region: Op) -> Value | None:
 
 
 class _KernelMaker:
-    """`values` are what the region needs from outside, and `sizes` gives each tensor's dynamic sizes among them."""
+    """`values` are what the region needs from outside. `sizes` picks out each tensor's dynamic sizes."""
 
     def __init__(
         self, region: Op, values: list[Value], sizes: dict[Value, list[Value]], shared: list[Attrs | None]
@@ -294,15 +295,8 @@ def finish_kernel(builder: Builder, argument_count: int, count: Region) -> Kerne
 
 def outline_of(builder: Builder, region: Op) -> tuple[Outline, list[Value]]:
     """The region's outline, and the values that its `arguments` refer to."""
-    structure, values = structure_key(region.regions[0])
-    builder.insert_before(region)
-    sizes = {
-        value: builder.dynamic_sizes(value) for value in values + region.results if not value.type.is_static
-    }
-    key: list[object] = [structure]
-    if sizes:
-        values = list(dict.fromkeys(values + [size for found in sizes.values() for size in found]))
-        key += [values.index(size) for found in sizes.values() for size in found]
+    structure, values, sizes = region_arguments(builder, region)
+    key = list(structure)
     shared = shared_operands(builder, values)
     key += shared
     if region.regions[1].blocks:

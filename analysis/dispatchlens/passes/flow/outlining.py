@@ -25,7 +25,7 @@ def _start(op: Op) -> int:
 
 
 def _members(ops: list[Op]) -> tuple[Op, ...]:
-    """The source ops that `ops` stand for. CSE merges fills, so each op brings the fill that the text gives it."""
+    """The source ops that `ops` stand for. CSE merges fills, so each op brings its fill from the text."""
     found = {origin: None for op in ops if op.kind is not linalg.FILL for origin in op.origins}
     for origin in list(found):
         for operand in origin.operands:
@@ -67,6 +67,7 @@ def create_launch(
         kind, groups, region.result_types, {TIED: tied_attribute(list(outline.tied))}
     )
     builder.replace(region, launch.results)
+    builder.count("num-dispatches")
     return launch
 
 
@@ -84,7 +85,7 @@ def _launch_region(builder: Builder, region: Op) -> _Launch:
 
 
 def _launch_workgroups(builder: Builder, op: Op) -> _Launch:
-    """A `flow.dispatch.workgroups` of the text. Its regions are a private copy, so they can become the kernel."""
+    """A `flow.dispatch.workgroups` of the text. Its regions are a private copy, and become the kernel."""
     body, count = op.regions
     inner = Builder(body)
     for each in inner.ops():

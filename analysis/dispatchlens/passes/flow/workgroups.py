@@ -1,4 +1,4 @@
-"""The form between regions and executables. The pipeline skips it, so these run only when `opt` names them."""
+"""The form between regions and executables. The pipeline skips it, so these run only when named."""
 
 from dispatchlens.dialects import flow, func, iree_tensor_ext
 from dispatchlens.ir.cloning import clone_region
@@ -30,7 +30,6 @@ def convert_regions_to_workgroups(builder: Builder) -> None:
         made.set_regions(
             [body, Region() if kernel.takes_indices_as_workload else clone_region(kernel.count_region, {})]
         )
-        builder.count("num-dispatches")
 
 
 def materialize_workgroup_counts(builder: Builder) -> None:

@@ -167,7 +167,7 @@ class _FunctionCopier:
         return results
 
     def _inline_blocks(self, callee: Op) -> list[Value]:
-        """The caller goes on in the block that returns, or if several do, in a new one that they branch to."""
+        """The caller goes on in the block that returns, or if several do, in one that they branch to."""
         builder, blocks = self.builder, callee.regions[0].blocks
         exits = [block for block in blocks if _is_return(block.terminator)]
         self.blocks[blocks[0]] = last = builder.insertion_point()[0]

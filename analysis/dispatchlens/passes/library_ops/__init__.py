@@ -1,1 +1,1 @@
-"""Rules for ops that ordinary models seldom have. Each runs as a step of its own, only if its ops are there."""
+"""Rules for ops that ordinary models seldom have. Each is a step that runs only if its ops are there."""

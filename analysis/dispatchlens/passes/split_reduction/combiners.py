@@ -12,7 +12,8 @@ from dispatchlens.ir.types import Type
 
 SPLIT: Final = Reason(
     REFUSED,
-    "the reduction of {producer} is split: one dispatch reduces its parts side by side, and another combines them",
+    "the reduction of {producer} is split: one dispatch reduces its parts side by side, "
+    "and another combines them",
     (
         "--iree-dispatch-creation-enable-split-reduction=false",
         "--iree-dispatch-creation-split-matmul-reduction=1",

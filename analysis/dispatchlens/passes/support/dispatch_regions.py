@@ -1,4 +1,4 @@
-"""Building `flow.dispatch.region` ops: from an anchor, by moving and cloning ops in, and by pruning results."""
+"""Building `flow.dispatch.region` ops: from an anchor, moving and cloning ops in, and pruning results."""
 
 from dispatchlens.dialects import flow
 from dispatchlens.ir.attributes import NO_ATTRS, Attrs

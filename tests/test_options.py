@@ -1,0 +1,101 @@
+"""Reading IREE's flags. The real compiler says which flags exist and what each level turns on."""
+
+import re
+
+import pytest
+
+from dispatchlens.compiler.tools import find_tool, run_tool
+from dispatchlens.options import FIELDS, FlagError, Options, flags_in_comment, is_compiler_flag, parse_flags
+from tests.conformance.judge import plan_of, run_compiler
+
+EMPTY_FUNCTION = "func.func @f() { return }"
+
+
+@pytest.mark.parametrize("level", ["O0", "O1", "O2", "O3"])
+@pytest.mark.parametrize(
+    "flag", ["opt-level", "global-optimization-opt-level", "dispatch-creation-opt-level"]
+)
+def test_a_level_turns_on_what_it_does_in_iree(flag, level):
+    word = f"--iree-{flag}={level}"
+    passes = run_compiler(
+        EMPTY_FUNCTION, word, "--compile-to=dispatch-creation", "--mlir-print-ir-before-all"
+    ).errors
+    assert parse_flags([word]) == Options(
+        strip_assertions="iree-util-strip-debug-ops" in passes,
+        outer_dim_concat="enable-concat-transposition=true" in passes,
+        generalize_matmul="enable-generalize-matmul=true" in passes,
+        aggressive_transposes="enable-aggressive-propagation=true" in passes,
+        aggressive_fusion="{aggressive-fusion=true" in passes,
+    )
+
+
+def test_the_table_has_exactly_the_flags_of_the_compiler():
+    listed = set(
+        re.findall(r"^ *(--iree-[\w-]+)", run_tool([find_tool(), "--help-hidden"]).output.decode(), re.M)
+    )
+    assert set(FIELDS) - listed == {"--policy"}
+    assert [flag for flag in sorted(listed) if not is_compiler_flag(flag)] == []
+
+
+def test_a_switch_wins_over_the_level_wherever_it_stands():
+    off = "--iree-dispatch-creation-enable-aggressive-fusion=false"
+    assert not parse_flags([off, "--iree-opt-level=O3"]).aggressive_fusion
+
+
+def test_a_phase_keeps_its_own_level():
+    options = parse_flags(["--iree-global-optimization-opt-level=O0", "--iree-opt-level=O3"])
+    assert (options.generalize_matmul, options.aggressive_fusion) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--iree-hal-target-device=hip",
+        "--iree-input-type=torch",
+        "--iree-flow-trace-dispatch-tensors",
+        "--iree-global-opt-use-im2col-for-convs=false",
+        "--iree-execution-model=async-external",
+        "--mlir-print-ir-after-all",
+    ],
+)
+def test_a_flag_that_changes_no_dispatch_is_ignored(flag):
+    assert parse_flags([flag]) == Options()
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--iree-global-opt-use-im2col-for-convs",
+        "--iree-flow-inline-constants-max-byte-length=0",
+        "--iree-preprocessing-pass-pipeline=builtin.module(cse)",
+        "--iree-dispatch-creation-from-another-version",
+    ],
+)
+def test_a_flag_that_is_not_modelled_makes_the_plan_approximate(flag):
+    assert plan_of(EMPTY_FUNCTION, flag).approximate == [f"{flag} is not modelled"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--iree-opt-level=O4", "takes O0, O1, O2 or O3"),
+        ("--iree-opt-const-eval=maybe", "takes true or false"),
+        ("--iree-dispatch-creation-split-matmul-reduction", "takes a whole number"),
+        ("--iree-dispatch-creation-split-matmul-reduction=" + "9" * 5000, "takes a whole number"),
+        ("--iree-dispatch-creation-topk-split-reduction=4,x", "takes whole numbers"),
+        ("--policy=best", "takes iree or anchor"),
+    ],
+    ids=lambda text: text[:50],
+)
+def test_a_bad_value_is_refused(flag, message):
+    with pytest.raises(FlagError, match=message):
+        parse_flags([flag])
+
+
+def test_the_comment_may_follow_a_byte_order_mark_and_a_banner():
+    data = b"\xef\xbb\xbf" + b"/" * 80 + b"\r\n\r\n// iree-compile: --a --b=1\r\nfunc.func"
+    assert flags_in_comment(data) == ["--a", "--b=1"]
+
+
+def test_a_comment_after_the_first_op_does_not_count():
+    assert flags_in_comment(b"/" * 80 + b"\nmodule {}\n// iree-compile: --a") == []
