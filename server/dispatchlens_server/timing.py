@@ -71,7 +71,8 @@ class Timings:
         if known is None or known[:2] != (view, stamp):
             profile = await view.work(lambda checkpoint: _profile(stamp), aside=True)
             parts = [part for part, _ in await view.main_plans()]
-            join = await view.work(lambda checkpoint: join_profile(profile, parts, checkpoint))
+            is_new = known is None or known[1] != stamp  # Other levels are not planned again for each edit.
+            join = await view.work(lambda checkpoint: join_profile(profile, parts, checkpoint, is_new))
             known = self._joins[view.uri] = (view, stamp, join)
         return known[2]
 

@@ -56,8 +56,8 @@ async def test_hover_shows_the_dispatch_its_members_and_its_cost(editor):
     for wanted in (
         SECOND,
         f"Runs as `{FIRST}`",
-        "line 8: `linalg.matmul` (root)",
-        "line 9: `math.exp`",
+        "#L8): `linalg.matmul` (root)",
+        "#L9): `math.exp`",
         "reads 512 B",
         "writes 256 B",
     ):

@@ -1,7 +1,6 @@
 """Running from the editor."""
 
 import asyncio
-from ast import literal_eval
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +25,7 @@ async def lenses(document):
 async def actions(document, position):
     params = types.CodeActionParams(document.id, types.Range(position, position), types.CodeActionContext([]))
     found = await document.client.text_document_code_action_async(params)
-    # lsprotocol takes any action that has a command for a Command, and turns the real one into a string.
-    return {each.title: types.Command(**literal_eval(each.command)) for each in found if each.command}
+    return {each.title: each for each in found if isinstance(each, types.Command)}
 
 
 async def execute(editor, command, **more):

@@ -73,7 +73,7 @@ def _flops(sizes: Sizes, op: Op) -> Amount:
     if op.kind is linalg.SOFTMAX:
         return sizes.elements(op.operands[0]).scaled(_SOFTMAX_STEPS)
     if op.kind is iree_linalg_ext.FFT:
-        return sizes.elements(op.results[0]).scaled(_BUTTERFLY_STEPS)
+        return sizes.elements(op.operands[-1]).scaled(_BUTTERFLY_STEPS)
     steps = _arithmetic_ops(op.payload.body) if op.payload.body.ops and op.operands else 0
     if not steps:
         return known(0)

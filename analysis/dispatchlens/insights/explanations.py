@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Final, NamedTuple
 
-from dispatchlens.dialects import flow, func, linalg, tensor, util
+from dispatchlens.dialects import flow, func, hal, linalg, tensor, util
 from dispatchlens.dispatch.plan import Dispatch, Plan
 from dispatchlens.dispatch.verdicts import CLONED, REFUSED, Reason, Verdict
 from dispatchlens.document.snapshot import Part
@@ -22,7 +22,7 @@ from dispatchlens.passes.support.attention import ATTENTIONS
 from dispatchlens.passes.support.facts import facts_of, is_contraction
 
 _VIEWS: Final = (tensor.EXPAND_SHAPE, tensor.COLLAPSE_SHAPE, tensor.RESHAPE, tensor.CAST, flow.TENSOR_RESHAPE)
-_WRITTEN_DISPATCHES: Final = (flow.REGION, flow.WORKGROUPS, flow.DISPATCH)
+_WRITTEN_DISPATCHES: Final = (flow.REGION, flow.WORKGROUPS, flow.DISPATCH, flow.EXECUTABLE, hal.EXECUTABLE)
 _INCIDENTAL: Final = (why.RESHAPED, why.SEVERAL_USERS, why.SLICED)
 _ALWAYS_ANCHORS: Final = (*linalg.WINDOWED, *ATTENTIONS)
 _COPY: Final = "slow_memcpy"
@@ -107,9 +107,10 @@ class Explainer:
 
     def _does_work(self, op: Op) -> bool:
         """Edges run between these ops, and look through the others."""
-        if op in self.numbers:
-            return op.kind not in _VIEWS and op.kind not in (flow.REGION, tensor.EMPTY)
-        return any(each.kind in _HOST_WORK for each in self._on_host.get(op, [])) or self._is_precomputed(op)
+        if op.kind in _VIEWS or op.kind in (flow.REGION, tensor.EMPTY):
+            return False
+        is_on_host = any(each.kind in _HOST_WORK for each in self._on_host.get(op, []))
+        return op in self.numbers or is_on_host or self._is_precomputed(op)
 
     def _is_precomputed(self, op: Op) -> bool:
         return any(
@@ -234,7 +235,8 @@ class Explainer:
         ):
             if applies:
                 return _fact(producer, consumer, reason)
-        return _fact(producer, consumer, facts.UNRECORDED)
+        moved = tuple([op for op in (producer, consumer) if _only_copies(op)])
+        return _fact(producer, consumer, facts.MOVED_AWAY if moved else facts.UNRECORDED, moved)
 
     def dispatches_of(self, op: Op) -> list[Dispatch]:
         return [self.plan.dispatches[number] for number in sorted(self.numbers.get(op, ()))]
@@ -247,7 +249,7 @@ class Explainer:
                 if (
                     edge.producer in made
                     and edge.outcome == REFUSED
-                    and edge.verdict.reason is not facts.UNRECORDED
+                    and edge.verdict.reason not in (facts.MOVED_AWAY, facts.UNRECORDED)
                 ):
                     return edge
         # The passes may have moved an op, such as a transpose, past its neighbours in the text.

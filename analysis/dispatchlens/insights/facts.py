@@ -51,6 +51,9 @@ THROUGH_GLOBAL: Final = Reason(
 ACROSS_BARRIER: Final = Reason(
     REFUSED, "the barrier {other} lies between {producer} and {consumer}, and nothing fuses across it"
 )
+MOVED_AWAY: Final = Reason(
+    REFUSED, "IREE moved the transpose {other} past its neighbours, which parted {producer} from {consumer}"
+)
 UNRECORDED: Final = Reason(
     REFUSED,
     "{producer} and {consumer} were not neighbours when dispatches were formed, so no rule compared them",

@@ -114,23 +114,29 @@ def _left_over(profile: Profile, plans: Iterable[Plan]) -> list[str]:
     return [name for name in profile.timings if sanitized(name) not in ours and _DISPATCH_NAME.search(name)]
 
 
-def _mismatch(profile: Profile, left_over: list[str], parts: Sequence[Part], checkpoint: Checkpoint) -> str:
+def _mismatch(profile: Profile, left_over: list[str], level: str | None) -> str:
     names = plural(len(profile.timings), "name")
     counted = f"the plan lacks {len(left_over)} of the profile's {names}, such as `{left_over[0]}`"
-    for flag in _LEVELS:
-        if not _left_over(profile, [part.plan([flag], checkpoint) for part in parts]):
-            return f"{counted}: all of them match with {flag}, so add that flag"
+    if level:
+        return f"{counted}: all of them match with {level}, so add that flag"
     return f"{counted}: it was recorded with other flags, from another file, or with another version of IREE"
 
 
-def join_profile(profile: Profile, parts: Sequence[Part], checkpoint: Checkpoint = never_cancel) -> Join:
+def join_profile(
+    profile: Profile, parts: Sequence[Part], checkpoint: Checkpoint = never_cancel, tries_levels: bool = True
+) -> Join:
     """Names are compared without their punctuation, which some targets replace."""
     plans = [part.plan((), checkpoint) for part in parts]
     by_name = {sanitized(name): timing for name, timing in profile.timings.items()}
     dispatches = [each for plan in plans for each in plan.dispatches]
     timings = {each: by_name[name] for each in dispatches if (name := sanitized(each.runs_as)) in by_name}
     left_over = _left_over(profile, plans)
-    problems = [_mismatch(profile, left_over, parts, checkpoint)] if left_over else []
+    levels = (
+        flag
+        for flag in _LEVELS
+        if tries_levels and not _left_over(profile, [part.plan([flag], checkpoint) for part in parts])
+    )
+    problems = [_mismatch(profile, left_over, next(levels, None))] if left_over else []
     ran = {each.function for each in timings}
     missing = list(
         {each.runs_as: None for each in dispatches if each.function in ran and each not in timings}

@@ -13,10 +13,11 @@ from dispatchlens.document.placing import name_span, op_at
 from dispatchlens.document.snapshot import Part
 from dispatchlens.document.splitting import Span
 from dispatchlens.document.text import Text, decode
-from dispatchlens.edits import apply_edits, laid_out, line_start
+from dispatchlens.edits import apply_edits, line_start
 from dispatchlens.insights.explanations import explainer_of, written_dispatch
 from dispatchlens.ir.attributes import name_text
 from dispatchlens.ir.core import Op, Value
+from dispatchlens.ir.kind import ELEMENTWISE
 from dispatchlens.ir.printer import print_op
 from dispatchlens.ir.types import DYNAMIC, Type
 from dispatchlens.weights import restore_weights
@@ -73,7 +74,7 @@ def _why_not_editable(part: Part, plan: Plan, op: Op) -> str:
         return "a frontend's ops cannot be steered: lower the file first"
     if part.errors():
         return "the file's errors must be fixed first"
-    if written_dispatch(op) or any(each.launch.origins != each.ops for each in plan.dispatches_of(op)):
+    if written_dispatch(op):
         return "this op is already in a dispatch that the text draws"
     return "" if plan.dispatches_of(op) else "this op is in no dispatch"
 
@@ -95,8 +96,8 @@ def _has_fused_user(part: Part, plan: Plan, op: Op) -> bool:
     return any(each.producer is op and each.outcome != REFUSED for each in edges)
 
 
-def _sized(part: Part, type: Type, like: str, stem: str) -> tuple[list[str], str]:
-    """The ops that read the dynamic sizes of the tensor called `like`, and its type with those sizes."""
+def _size_ops(part: Part, type: Type, like: str, stem: str) -> tuple[list[str], str]:
+    """The ops that read the dynamic sizes of the tensor called `like`, and the list of them in braces."""
     lines, names = [], []
     for position in [each for each, size in enumerate(type.shape) if size == DYNAMIC]:
         axis, size = _fresh(part, f"{stem}_axis{position}"), _fresh(part, f"{stem}_size{position}")
@@ -105,7 +106,7 @@ def _sized(part: Part, type: Type, like: str, stem: str) -> tuple[list[str], str
             f"{size} = tensor.dim {like}, {axis} : {type.text}",
         ]
         names.append(size)
-    return lines, type.text + f"{{{', '.join(names)}}}" * bool(names)
+    return lines, f"{{{', '.join(names)}}}"
 
 
 def _barrier_lines(part: Part, op: Op, head: str, inner: str) -> list[str]:
@@ -117,8 +118,8 @@ def _barrier_lines(part: Part, op: Op, head: str, inner: str) -> list[str]:
     if len(op.results) > 1:
         raise SteeringError("an op with several results of dynamic size cannot be split off")
     hidden = _fresh(part, f"{head}_hidden")
-    lines, type = _sized(part, op.result.type, inner, head)
-    return [*lines, f"{hidden} = {barrier}", f"{head} = flow.tensor.tie_shape {hidden} : {type}"]
+    lines, sizes = _size_ops(part, op.result.type, inner, head)
+    return [*lines, f"{hidden} = {barrier}", f"{head} = flow.tensor.tie_shape {hidden} : {types}{sizes}"]
 
 
 def _split_after(part: Part, plan: Plan, op: Op, checkpoint: Checkpoint) -> list[Edit]:
@@ -173,28 +174,32 @@ def _gather(plan: Plan, dispatch: Dispatch) -> tuple[list[Op], list[Op]]:
 
 
 def _result_type(part: Part, value: Value, inside: list[Op], stem: str) -> tuple[list[str], str]:
-    """A region states its results' dynamic sizes, which are those of the `outs` that they start from."""
+    """A region states its results' dynamic sizes, which are those of the tensors that they start from."""
     if value.type.is_static:
         return [], value.type.text
-    source = value
-    while source.op in inside and source.op.kind.dialect in ("linalg", "iree_linalg_ext"):
-        source = source.op.inits[source.index - len(source.op.results)]
-    is_named = source.op not in inside and source.argument_of is None
-    return _sized(
-        part,
-        value.type,
-        _spelling(part, source) if is_named else _argument_spelling(part, source, inside),
-        stem,
-    )
+    source, user = value, value.op
+    while source.op in inside and (alike := _shaped_like(source)):
+        source, user = alike, source.op
+    if source.op in inside:
+        raise SteeringError("the dynamic sizes of this dispatch's results are not known before it")
+    # An argument has no op of its own, so its name is read where it is used.
+    name = _spelling(part, source) if source.argument_of is None else _argument_name(part, user, source)
+    lines, sizes = _size_ops(part, source.type, name, stem)
+    return lines, value.type.text + sizes
 
 
-def _argument_spelling(part: Part, value: Value, inside: list[Op]) -> str:
-    """An argument's name is read from the `outs` that it stands in."""
-    for op in inside if value.argument_of is not None else []:
-        outs = re.search(r"\bouts\s*\(([^:]*):", decode(part.source.data[op.start : op.end]))
-        if outs and value in op.inits:
-            return outs[1].split(",")[op.inits.index(value)].strip()
-    raise SteeringError("the dynamic sizes of this dispatch's results are not known before it")
+def _shaped_like(result: Value) -> Value | None:
+    op = result.op
+    if op.kind.has(ELEMENTWISE) or op.kind.dialect in ("linalg", "iree_linalg_ext"):
+        tensors = [each for each in op.inits if each.type.is_tensor]
+        return tensors[result.index - len(op.results)]
+    return None
+
+
+def _argument_name(part: Part, user: Op, argument: Value) -> str:
+    text = re.sub(r"//.*", "", decode(part.source.data[name_span(part, user)[1] : user.end]))
+    names: list[str] = re.findall(r"%[\w$.\-]+(?:#\d+)?", text)
+    return names[user.operands.index(argument)]
 
 
 def _lines_of(part: Part, op: Op) -> list[str]:
@@ -220,7 +225,9 @@ def _removal(part: Part, op: Op) -> Edit:
 def _wrap_in_region(part: Part, plan: Plan, op: Op, checkpoint: Checkpoint) -> list[Edit]:
     """The region's results take the names of the values that leave it, so that no use has to change."""
     dispatch = min(plan.dispatches_of(op), key=lambda each: each.root is not op)
-    if dispatch.is_initializer or dispatch.root.kind in (tensor.PAD, tensor.CONCAT):
+    if dispatch.is_initializer:
+        raise SteeringError("this dispatch runs in an initializer, and a region might keep it out of there")
+    if dispatch.root.kind in (tensor.PAD, tensor.CONCAT):
         raise SteeringError("IREE makes this dispatch by rewriting the op, which a region would prevent")
     inside, below = _gather(plan, dispatch)
     leaving = [op for op in inside if any(user.ancestor_in(op.block) not in inside for user in op.users())]
@@ -250,8 +257,7 @@ def possible_edits(part: Part, plan: Plan, op: Op) -> list[str]:
 
 
 def steer(edit: str, part: Part, plan: Plan, op: Op, checkpoint: Checkpoint) -> list[Edit]:
-    """In the order of the text, and with the file's own line endings. Raises SteeringError."""
+    """Raises SteeringError."""
     if refusal := _why_not_editable(part, plan, op):
         raise SteeringError(refusal)
-    edits = (_wrap_in_region if edit == WRAP else _split_after)(part, plan, op, checkpoint)
-    return [laid_out(part.source.data, each) for each in sorted(edits)]
+    return (_wrap_in_region if edit == WRAP else _split_after)(part, plan, op, checkpoint)

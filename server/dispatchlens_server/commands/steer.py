@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from dispatchlens.document.snapshot import never_cancel
 from dispatchlens.document.text import decode, encode
+from dispatchlens.edits import apply_edits
 from dispatchlens.insights.steering import SPLIT, WRAP, SteeringError, steer
 from dispatchlens.weights import restore_weights
 from dispatchlens_server.commands.common import UsageError, load
@@ -29,8 +30,7 @@ def run(arguments: Namespace) -> int:
         edits = steer(arguments.edit, part, part.plan(), op, never_cancel)
     except SteeringError as error:
         raise UsageError(f"{arguments.file}:{arguments.line}: {error}") from None
-    data = bytearray(snapshot.text.data)
-    for start, end, text in reversed(edits):
-        data[part.start + start : part.start + end] = encode(text)
-    sys.stdout.buffer.write(encode(restore_weights(decode(bytes(data)))))
+    whole = snapshot.text.data
+    data = whole[: part.start] + apply_edits(part.source.data, edits) + whole[part.end :]
+    sys.stdout.buffer.write(encode(restore_weights(decode(data))))
     return 0

@@ -21,9 +21,13 @@ def register(server: Server) -> None:
         )
 
     @server.query(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(server.code_action_kinds or None))
-    async def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeAction]:
+    async def code_actions(
+        view: View, params: types.CodeActionParams
+    ) -> list[types.CodeAction | types.Command]:
         offers = await server.collect(server.code_actions, view, params)
-        return [action for offer in offers for action in offer if is_wanted(action.kind or "", params)]
+        wanted = [action for offer in offers for action in offer if is_wanted(action.kind or "", params)]
+        # Some clients misread a command that is wrapped in an action, so one is wrapped only if it must be.
+        return [each.command if each.command and not (each.kind or each.edit) else each for each in wanted]
 
     @server.query(types.TEXT_DOCUMENT_CODE_LENS, retry=True)
     async def code_lenses(view: View, params: types.CodeLensParams) -> list[types.CodeLens]:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Final
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcContentModified
 from pygls.uris import to_fs_path
 
 from dispatchlens.compiler.compiling import bytecode_as_text
@@ -15,7 +16,7 @@ from dispatchlens.document.text import decode
 from dispatchlens_server.pointing import op_at_cursor
 from dispatchlens_server.server import RequestFailed, Server
 from dispatchlens_server.showing import show, with_progress
-from dispatchlens_server.view import View
+from dispatchlens_server.view import OutdatedError, View
 from dispatchlens_server.wording import without_links
 
 CROSS_CHECK: Final = "dispatchlens.crossCheck"
@@ -84,8 +85,11 @@ async def _bytecode(server: Server, uri: str) -> str:
 async def _lowered(server: Server, uri: str) -> str:
     view = server.views.get(uri)
     lowerings: list[Lowering] = []
-    for part, _ in await view.main_plans() if view else []:
-        lowerings += filter(None, [part.lowering()])
+    try:
+        for part, _ in await view.main_plans() if view else []:
+            lowerings += filter(None, [part.lowering()])
+    except OutdatedError:
+        raise JsonRpcContentModified from None
     if not lowerings:
         raise RequestFailed("this needs an open file in a frontend's dialect, or a .mlirbc file")
     if failure := next((each.failure for each in lowerings if each.failure), ""):

@@ -7,6 +7,7 @@ from typing import Any, Final
 from lsprotocol import types
 
 from dispatchlens.document.snapshot import Part
+from dispatchlens.edits import laid_out
 from dispatchlens.insights.steering import SPLIT, WRAP, SteeringError, possible_edits, steer
 from dispatchlens.ir.core import Op
 from dispatchlens_server.pointing import action_on, op_in_body, op_of
@@ -29,7 +30,9 @@ def register(server: Server) -> None:
 
 async def _edit(view: View, name: str, part: Part, op: Op) -> types.WorkspaceEdit:
     edits = await view.work(partial(steer, name, part, await view.plan(part), op))
-    return types.WorkspaceEdit({view.uri: view.text_edits(part, edits)})
+    return types.WorkspaceEdit(
+        {view.uri: view.text_edits(part, [laid_out(part.source.data, each) for each in edits])}
+    )
 
 
 async def _code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeAction]:
