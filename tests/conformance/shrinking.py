@@ -71,7 +71,9 @@ def shrink(text, *flags):
     function = max(functions_of(module), key=lambda each: len(each.walk()))
     kept = [op for op in function.entry.ops()[:-1] if not is_scaffolding(op) and op.kind.dialect != "hal"]
     resources = "".join(text.partition("\n{-#")[1:])
-    if len(function.regions[0].blocks) > 1 or not disagreement(excerpt(module, function, kept) + resources, *flags):
+    if len(function.regions[0].blocks) > 1 or not disagreement(
+        excerpt(module, function, kept) + resources, *flags
+    ):
         return text
     length = len(kept) // 2
     while length:

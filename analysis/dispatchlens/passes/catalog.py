@@ -123,7 +123,7 @@ _DISPATCH_CREATION: Final = {
     ),
     "convert-encoding-to-flow": Pass("data_tiling.fuse_encodings:convert_encodings_to_flow"),
     "convert-tensor-to-flow": Pass(
-        "dispatch_creation.tensor_to_flow:convert_tensor_to_flow", statistics="num-slow-copy-dispatches"
+        "flow.workgroups:convert_tensor_ops", statistics="num-slow-copy-dispatches"
     ),
     "elementwise-op-fusion": Pass(
         "dispatch_creation.elementwise_fusion:fuse_elementwise_ops",

@@ -16,16 +16,20 @@ from dispatchlens.syntax.reader import Reading
 _INPUT: Final = "iree-input-conversion-"
 _GLOBAL: Final = "iree-global-opt-"
 _CREATION: Final = "iree-dispatch-creation-"
-# What IREE does as part of the pass that comes just before these steps, or of canonicalisation.
+# Steps that differ from the pass of their name, and rules that IREE has inside its other passes.
 _PARTS: Final = {
     "cse": Pass("canonical.cleanup:clean_up"),  # IREE canonicalises before each CSE of its pipeline.
+    _CREATION + "convert-tensor-to-flow": Pass("dispatch_creation.tensor_to_flow:convert_tensor_to_flow"),
     "gathers": Pass("library_ops.indexed:simplify_gathers"),
     "sorts": Pass("library_ops.sorting:simplify_sorts"),
     "quantization": Pass("library_ops.quantizing:decompose_quantization"),
     "remappings": Pass("library_ops.remapping:simplify_remappings"),
+    "load-evaluated-globals": Pass(
+        "global_optimization.constant_evaluation:load_evaluated_globals", takes_program=True
+    ),
     "packs": Pass("library_ops.packing:simplify_packs"),
     "fold-into-packs": Pass("library_ops.packing:fold_into_packs"),
-    "expand-indexed-ops": Pass("library_ops.indexed:bubble_up_expands_through"),
+    "expand-library-ops": Pass("library_ops.reshaping:bubble_up_expands_through"),
 }
 _PACKS: Final = ("linalg.pack", "linalg.unpack")
 _INDEXED: Final = ("iree_linalg_ext.gather", "iree_linalg_ext.scatter")
@@ -105,7 +109,7 @@ def _global_optimization(options: Options) -> list[Step]:
         _TIDY,
         Step("iree-util-fold-globals"),
         _hoisting(options),
-        Step("iree-consteval-jit-globals", when=options.evaluate_constants),
+        Step("iree-consteval-jit-globals", True, when=options.evaluate_constants),
         _TIDY,
         Step(_GLOBAL + "raise-special-ops"),
     ]
@@ -116,6 +120,7 @@ def _preprocessing(options: Options) -> list[Step]:
         _CREATION + "elementwise-op-fusion", False, options.fuse_multi_reduction, options.early_trunc_fusion
     )
     keeps_pads = options.fuse_pad_with_producers or options.handle_pads_natively
+    to_expand = (*_INDEXED, "tensor.pad") if keeps_pads or options.fuse_pad_with_consumers else _INDEXED
     to_split_ops = () if options.matmul_parts > 1 or options.topk_parts else (LARGE_SIZE,)
     to_split_loops = () if options.split_reductions else ("iree_linalg_ext.split_reduction",)
     return [
@@ -133,7 +138,7 @@ def _preprocessing(options: Options) -> list[Step]:
         _TIDY,
         Step(_CREATION + "fold-reshapes-into-tensor-barriers"),
         Step(_CREATION + "bubble-up-expand-shapes", options.aggressive_reshapes),
-        Step("expand-indexed-ops", options.aggressive_reshapes, needs=_INDEXED),
+        Step("expand-library-ops", options.aggressive_reshapes, needs=to_expand),
         _TIDY,
         fuse,
         _TIDY,
@@ -184,6 +189,7 @@ def _region_formation(options: Options) -> list[Step]:
         Step(_CREATION + "convert-encoding-to-flow", needs=to_encode),
         _hoisting(options),
         Step(_CREATION + "remove-tensor-barriers"),
+        Step("load-evaluated-globals"),
     ]
 
 

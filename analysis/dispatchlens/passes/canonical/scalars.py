@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from dispatchlens.dialects import affine as affine_dialect
-from dispatchlens.dialects import arith, cf, tensor
+from dispatchlens.dialects import arith, cf, hal, tensor
 from dispatchlens.ir import affine
 from dispatchlens.ir.affine import Expr
 from dispatchlens.ir.attributes import Elements, Number, attributes, number, splat
@@ -178,6 +178,24 @@ def _fold_select(builder: Builder, op: Op) -> bool:
     return True
 
 
+def _is_size(value: Value, depth: int = 4) -> bool:
+    """Whether the value is a tensor's size, or a small sum or product of such, and so is not negative."""
+    op = value.op
+    if op.kind is tensor.DIM or op.kind is hal.BUFFER_VIEW_DIM:
+        return True
+    if op.kind in (arith.INDEX_CAST, arith.ADDI, arith.MULI) and value.type.width == INDEX.width:
+        return depth > 0 and all(_is_size(each, depth - 1) for each in op.operands)
+    return (arith.constant_integer(value) or -1) > 0
+
+
+def _fold_sign_test(builder: Builder, op: Op) -> bool:
+    """From iree-util-optimize-int-arithmetic. Frontends test sizes for the negative ones of `view` and `expand`."""
+    predicate = op.attrs.string("predicate")
+    if predicate not in ("slt", "sge") or not _is(op.operands[1], 0) or not _is_size(op.operands[0]):
+        return False
+    return _replace_by_number(builder, op, number(predicate == "sge", I1))
+
+
 def _drop_true_assertion(builder: Builder, op: Op) -> bool:
     if not _is(op.operands[0], 1):
         return False
@@ -234,6 +252,7 @@ SCALAR_RULES: Final[RuleSet[Builder]] = RuleSet([
     (tuple(_UNDOES), _fold_round_trip),
     ((arith.EXTSI, arith.EXTUI, arith.INDEX_CAST), _merge_extensions),
     (arith.SELECT, _fold_select),
+    (arith.CMPI, _fold_sign_test),
     (cf.ASSERT, _drop_true_assertion),
     (affine_dialect.APPLY, _lower_affine_apply),
     (tensor.EXTRACT, _fold_extract_of_splat),

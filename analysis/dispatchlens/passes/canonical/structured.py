@@ -12,6 +12,7 @@ from dispatchlens.ir.kind import STRUCTURED
 from dispatchlens.ir.types import DYNAMIC
 from dispatchlens.passes.canonical.reshapes import RESHAPES, retyped_constant, sharpening_source
 from dispatchlens.passes.canonical.slices import padding_value
+from dispatchlens.passes.support.attention import ATTENTIONS
 from dispatchlens.passes.support.builder import Builder, output_sizes
 from dispatchlens.passes.support.drafts import Recipe, ops_within, uses_indices, with_loops
 from dispatchlens.passes.support.facts import facts_of, fill_value, loop_sizes
@@ -249,6 +250,7 @@ FILL_RULES: Final[RuleSet[Builder]] = RuleSet([
 ])  # fmt: skip
 STRUCTURED_RULES: Final[RuleSet[Builder]] = FILL_RULES + RuleSet([
     (STRUCTURED, _sharpen_operands),
+    (ATTENTIONS, _sharpen_operands),
     ((linalg.GENERIC, linalg.BROADCAST), _erase_identity),
     (linalg.TRANSPOSE, compose_transposes),
     (linalg.TRANSPOSE, _transpose_before_broadcast),

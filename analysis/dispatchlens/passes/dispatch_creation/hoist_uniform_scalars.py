@@ -2,7 +2,6 @@
 
 from dispatchlens.dialects import flow, tensor
 from dispatchlens.ir.core import Op
-from dispatchlens.ir.cse import eliminate_common_subexpressions
 from dispatchlens.ir.types import element_count
 from dispatchlens.passes.support.builder import Builder
 from dispatchlens.passes.support.dispatch_regions import is_inside
@@ -17,10 +16,7 @@ def _is_integer_work(op: Op) -> bool:
 
 
 def hoist_uniform_scalars(builder: Builder) -> None:
-    sizes = []
     for op in builder.ops():
-        if op.operands and op.operands[0].type.is_index and op.changed:
-            sizes.append(op)
         region = op.parent if _is_integer_work(op) else None
         if (
             region is not None
@@ -29,5 +25,3 @@ def hoist_uniform_scalars(builder: Builder) -> None:
         ):
             builder.insert_before(region)
             builder.move(op)
-    # IREE's next CSE comes after outlining, and then merges the arguments that have become equal.
-    eliminate_common_subexpressions(builder, sizes)

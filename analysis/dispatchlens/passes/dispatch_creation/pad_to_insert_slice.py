@@ -9,7 +9,9 @@ from dispatchlens.passes.support.windows import dense_window, mixed_operands
 
 def _is_left_for_user(pad: Op, keep_for_linalg: bool) -> bool:
     user = pad.result.first_user()
-    fuses = user.kind is iree_encoding.SET_ENCODING or (keep_for_linalg and user.kind.is_structured)
+    fuses = user.kind is iree_encoding.SET_ENCODING or (
+        keep_for_linalg and user.kind.is_structured and pad.result not in user.captures
+    )
     return pad.use_count == 1 and fuses
 
 

@@ -187,7 +187,11 @@ def convert_tensor_to_flow(builder: Builder) -> None:
     _form_slow_copies(builder, tensor.INSERT_SLICE, policy)
     _form_slow_copies(builder, tensor.EXTRACT_SLICE, policy)
     reshapes: dict[tuple[object, ...], Value] = {}
-    for op in builder.ops():
+    ops = builder.ops()
+    # Reshapes read their sizes from `tensor.from_elements`, so those go last.
+    for op in [op for op in ops if op.kind is not tensor.FROM_ELEMENTS] + builder.ops_of(
+        tensor.FROM_ELEMENTS
+    ):
         convert = _CONVERSIONS.get(op.kind)
         if convert is None or op.block is None or not op.results or in_dispatch(op):
             continue

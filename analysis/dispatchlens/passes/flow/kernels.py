@@ -23,7 +23,7 @@ from dispatchlens.passes.canonical.slices import nested_window
 from dispatchlens.passes.dispatch_creation.clone_producers import overwritten_values
 from dispatchlens.passes.dispatch_creation.cloning_rules import shared_operands
 from dispatchlens.passes.support.builder import Builder
-from dispatchlens.passes.support.region_arguments import region_arguments
+from dispatchlens.passes.support.region_arguments import mixes_old_and_new_sizes, region_arguments
 from dispatchlens.passes.support.windows import Window, mixed, whole_window, window_of
 
 SPLIT_MAPPING: Final = "#iree_linalg_ext.split_reduction_mapping"
@@ -295,12 +295,18 @@ def finish_kernel(builder: Builder, argument_count: int, count: Region) -> Kerne
 
 def outline_of(builder: Builder, region: Op) -> tuple[Outline, list[Value]]:
     """The region's outline, and the values that its `arguments` refer to."""
+    builder.insert_before(region)
+    is_mixed = bool(region.operands) and mixes_old_and_new_sizes(builder, region)
     structure, values, sizes = region_arguments(builder, region)
-    key = list(structure)
+    key: list[object] = [is_mixed, *structure]
     shared = shared_operands(builder, values)
     key += shared
     if region.regions[1].blocks:
         count_structure, count_values = structure_key(region.regions[1])
         key += [count_structure, *shared_operands(builder, count_values)]
     found = _OUTLINES.get(tuple(key))
-    return found or _OUTLINES.put(tuple(key), _KernelMaker(region, values, sizes, shared).make()), values
+    if found is None:
+        found = _OUTLINES.put(tuple(key), _KernelMaker(region, values, sizes, shared).make())
+        if is_mixed:
+            found.kernel.identity = Identity((found.kernel.identity,))
+    return found, values

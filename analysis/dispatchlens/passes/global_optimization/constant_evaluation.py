@@ -1,27 +1,30 @@
 """Running, at compile time, the initializers that need no weights (iree-consteval-jit-globals).
 
-A result shapes dispatches only if it is a splat, which folds into its users, or small enough to be
-copied into them. So only those become constants here; the rest stay initializers that launch nothing.
+The elements of a result matter only if it is a splat, which folds into its users, or is small enough to
+be copied into them. So only those are worked out. Any other stays an initializer that launches nothing,
+and while the passes run, a constant without data stands in for it.
 """
 
 from typing import Final
 
-from dispatchlens.dialects import flow, util
+from dispatchlens.dialects import arith, flow, util
 from dispatchlens.ir.attributes import Elements, Number
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.interning import BoundedCache
 from dispatchlens.ir.structure import StructureKey, structure_key
 from dispatchlens.ir.symbols import symbols_of
-from dispatchlens.ir.types import element_count
+from dispatchlens.ir.types import Type, element_count
 from dispatchlens.passes.canonical.elements import elements_of
 from dispatchlens.passes.dispatch_creation.cloning_rules import LARGEST_INLINED_BYTES
 from dispatchlens.passes.global_optimization.constant_expressions import has_literal, is_root
 from dispatchlens.passes.global_optimization.constant_sampling import Sampler, UnknownError, unflatten
+from dispatchlens.passes.global_optimization.hoisting import load_attrs
 from dispatchlens.passes.program import Program
 from dispatchlens.passes.support.facts import byte_size
 
 Literal = Number | Elements
 
+_STAND_IN: Final = "evaluated:"
 _MOST_OPS: Final = 100  # Sampling recurses once for each.
 _RESULTS: Final[BoundedCache[StructureKey, list[Literal]]] = BoundedCache()
 
@@ -72,7 +75,7 @@ def _results(initializer: Op, stores: list[Op], literals: dict[str, Literal]) ->
     return found
 
 
-def evaluate_initializers(program: Program) -> None:
+def evaluate_initializers(program: Program, with_stand_ins: bool = False) -> None:
     initializers = [function for function in program.functions if function.kind is util.INITIALIZER]
     if not initializers:
         return
@@ -80,8 +83,9 @@ def evaluate_initializers(program: Program) -> None:
     initial = {name: op.attrs.get("initial_value") for name, op in symbols.items()}
     literals = {name: value for name, value in initial.items() if isinstance(value, Number | Elements)}
     known = set(literals)
+    unknown: list[str] = []
     for initializer in initializers:
-        ops = initializer.walk()
+        ops = program.builder(initializer).ops()
         # IREE's analysis spreads from constants, so it never gets to an initializer that has none.
         if not all(_is_known_now(op, known) for op in ops) or not any(
             is_root(op) or has_literal(op) for op in ops
@@ -102,3 +106,37 @@ def evaluate_initializers(program: Program) -> None:
             program.remove(initializer)
         else:
             program.mark_evaluated(initializer)
+            unknown += [
+                name for name, store in zip(names, stores, strict=True) if store.operands[0].type.is_static
+            ]
+    if with_stand_ins and unknown:
+        _stand_in_for(program, set(unknown))
+
+
+def _stand_in_for(program: Program, names: set[str]) -> None:
+    for builder in program.builders():
+        for load in builder.ops_of(util.GLOBAL_LOAD):
+            name = load.attrs.symbol("global")
+            if name in names and load.result.type.is_tensor:
+                builder.replace(
+                    load, [builder.constant(Elements("dense", _STAND_IN + name, load.result.type))]
+                )
+
+
+def load_evaluated_globals(program: Program) -> None:
+    """Put loads back in place of the stand-ins, which may have been reshaped since."""
+    symbols = symbols_of(program.module) if program.evaluated else {}
+    for builder in program.builders() if symbols else []:
+        for op in builder.ops_of(arith.CONSTANT):
+            literal = op.attrs.get("value")
+            if isinstance(literal, Elements) and literal.literal.startswith(_STAND_IN) and op.use_count:
+                name = literal.literal.removeprefix(_STAND_IN)
+                type = symbols[name].attrs.get("type")
+                assert isinstance(type, Type)
+                builder.insert_after_definition(op.result)
+                loaded = builder.helper(util.GLOBAL_LOAD, [], type, load_attrs(name))
+                if type is not literal.type:
+                    groups = {"source": [loaded], "source_dims": [], "result_dims": []}
+                    loaded = builder.create_grouped(flow.TENSOR_RESHAPE, groups, [literal.type]).result
+                builder.replace_uses(op.result, loaded)
+        builder.tidy_shared()

@@ -3,7 +3,7 @@
 from typing import Final
 
 from dispatchlens.dialects import linalg
-from dispatchlens.ir.attributes import NO_ATTRS
+from dispatchlens.ir.attributes import attributes
 from dispatchlens.ir.core import Op
 from dispatchlens.passes.support.builder import Builder, in_dispatch
 from dispatchlens.passes.support.facts import is_contraction, is_convolution
@@ -21,7 +21,9 @@ _ALWAYS: Final = (
 def generalize(builder: Builder, op: Op) -> None:
     """Every named op already has its payload, so only the name goes."""
     if op.kind is not linalg.GENERIC:
-        op.kind, op.attrs = linalg.GENERIC, NO_ATTRS
+        op.kind = linalg.GENERIC
+        op.attrs = attributes({name: value for name, value in op.attrs.entries.items() if "." in name})
+        op.set_operands(list(op.operands))  # In IREE it is a new op, and so its operands' newest user.
         builder.notice(op)
         for user in op.users():
             builder.notice(user)

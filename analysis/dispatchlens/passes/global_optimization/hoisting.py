@@ -80,7 +80,7 @@ def _choose(program: Program, builder: Builder, constant: dict[Op, None], thresh
     return [op for op in candidates if op in order]
 
 
-def _load_attrs(name: str) -> Attrs:
+def load_attrs(name: str) -> Attrs:
     return attributes({"global": SymbolRef((name,)), "is_immutable": UNIT})
 
 
@@ -108,7 +108,7 @@ class _Hoister:
             for value in needed_values(each):
                 if value not in mapping:
                     mapping[value] = builder.helper(
-                        util.GLOBAL_LOAD, [], value.type, _load_attrs(self.globals[value])
+                        util.GLOBAL_LOAD, [], value.type, load_attrs(self.globals[value])
                     )
             if source.is_shared(each):
                 mapping[each.result] = builder.shared(each.kind, each.result.type, each.attrs)
@@ -130,7 +130,7 @@ class _Hoister:
             for user in result.users:
                 builder.record(op, user, HOISTED)
             builder.replace_uses(
-                result, builder.helper(util.GLOBAL_LOAD, [], result.type, _load_attrs(self.globals[result]))
+                result, builder.helper(util.GLOBAL_LOAD, [], result.type, load_attrs(self.globals[result]))
             )
 
 

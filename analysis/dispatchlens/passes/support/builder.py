@@ -115,22 +115,8 @@ class Builder(Rewriter):
         return size if isinstance(size, Value) else self.shared(arith.CONSTANT, INDEX, _index_attrs(size))
 
     def _arithmetic(self, kind: OpKind, left: Size, right: Size) -> Value:
-        """Reuses an equal op that is at hand, as a dispatch takes one argument for each distinct value."""
-        operands = [self.index(left), self.index(right)]
         attrs = NO_SIGNED_WRAP if kind is arith.MULI else NO_ATTRS
-        block, before = self.insertion_point()
-        for user in operands[0].users:
-            if (
-                user.kind is kind
-                and user.operands == operands
-                and user.attrs is attrs
-                and user.block is block
-            ):
-                if before is not None and before.is_before(user):
-                    self.move(user)
-                if user is not before:
-                    return user.result
-        return self.helper(kind, operands, INDEX, attrs)
+        return self.helper(kind, [self.index(left), self.index(right)], INDEX, attrs)
 
     def add(self, left: Size, right: Size) -> Size:
         if isinstance(left, int):
@@ -179,8 +165,25 @@ class Builder(Rewriter):
             for operand in op.operands[1:] if position == op.attrs.integer("dim") else []:
                 total = self.add(total, self.size(operand, position))
             return total
+        if op.kind is tensor.RESHAPE:
+            return self._size_in(op.operands[1], position)
         listed = _listed_size(value, position)
         return None if listed is None else as_size(listed)
+
+    def _size_in(self, shape: Value, position: int) -> Size | None:
+        """An element of a `tensor.reshape`'s shape, if that is built in the function."""
+        if shape.op.kind is not tensor.FROM_ELEMENTS:
+            return None
+        size = shape.op.operands[position]
+        if size.op.kind is arith.INDEX_CAST and size.type.width >= INDEX.width:
+            size = size.op.operands[0]
+        if size.type is INDEX or isinstance(as_size(size), int):
+            return as_size(size)
+        point = self.insertion_point()
+        self.insert_after_definition(size)
+        size = self.helper(arith.INDEX_CAST, [size], INDEX)
+        self.restore_insertion_point(point)
+        return size
 
     def size(self, value: Value, position: int) -> Size:
         while value.type.shape[position] == DYNAMIC:  # A loop, as chains of insertions can be long.

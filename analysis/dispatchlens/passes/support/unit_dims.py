@@ -3,7 +3,7 @@
 from dispatchlens.ir import affine
 from dispatchlens.ir.core import Op, Payload
 from dispatchlens.ir.interning import memoized
-from dispatchlens.ir.types import Shape
+from dispatchlens.ir.types import Shape, Type
 from dispatchlens.passes.support.drafts import Recipe, with_loops
 from dispatchlens.passes.support.facts import covers_loops
 from dispatchlens.passes.support.groups import Groups, groups_keeping
@@ -31,11 +31,13 @@ def _without_loops(
     return with_loops(source, tuple(maps), iterators, loops), groups
 
 
+def is_rigid(type: Type) -> bool:
+    return type.encoding is not None and "iree_encoding.packed_storage" not in str(type.encoding)
+
+
 def without_loops(op: Op, dropped: tuple[int, ...]) -> tuple[Recipe, list[Groups]] | None:
     """The payload without the given loops and how each operand collapses, if anything changes."""
     operands = op.operands[: len(op.payload.maps)]
     # An encoded tensor keeps its shape, which a size other than one stands for here.
-    shapes = tuple(
-        [each.type.shape if each.type.encoding is None else (0,) * each.type.rank for each in operands]
-    )
+    shapes = tuple([(0,) * each.type.rank if is_rigid(each.type) else each.type.shape for each in operands])
     return _without_loops(op.payload, dropped, shapes)
