@@ -1,0 +1,18 @@
+/** What the extension and its webviews say to each other. */
+
+import type { Range } from "vscode-languageclient";
+import type { Graph, Report, RunOptions } from "./protocol";
+
+export type ToGraph = { file: string; graph: Graph };
+export type FromGraph = { reveal: Range };
+
+export type ToRun =
+  | { kind: "running"; options: RunOptions }
+  | { kind: "report"; options: RunOptions; report: Report; canSave: boolean }
+  | { kind: "refused"; options: RunOptions; message: string }
+  | { kind: "files"; paths: string[] };
+export type FromRun =
+  { kind: "run"; options: RunOptions } | { kind: "reveal"; line: number } | { kind: "chooseFiles" };
+
+/** A page sends this once it can listen. VS Code loads a page anew when its tab moves to another window. */
+export const READY = "ready";

@@ -1,0 +1,13 @@
+/** Short forms of numbers, for places with little room. */
+
+const DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3, useGrouping: false });
+
+function scaled(value: number, step: number, units: string[]): string {
+  const power = Math.min(units.length - 1, Math.max(0, Math.floor(Math.log(value) / Math.log(step))));
+  return `${DIGITS.format(value / step ** power)} ${units[power]}`;
+}
+
+export const flopsText = (flops: number) => scaled(flops, 1000, ["FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP"]);
+export const bytesText = (bytes: number) => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+export const secondsText = (seconds: number) => scaled(seconds * 1e9, 1000, ["ns", "µs", "ms", "s"]);
+export const launchesText = (count: number) => `${count} ${count === 1 ? "launch" : "launches"}`;
