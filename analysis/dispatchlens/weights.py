@@ -18,6 +18,7 @@ from dispatchlens.ir.core import Op
 
 STAND_IN: Final = re.compile(r'"skipped:(hex|list):(\d+):[0-9a-f]{40}"')
 
+_RESOURCE: Final = r'([\w$.\-]+|"[^"\r\n]*")\s*:\s*("[^"\r\n]*")'
 _ALIGNMENT_BYTES: Final = 4  # A resource's blob starts with its alignment.
 _READING: Final = allocate_lock()
 
@@ -48,6 +49,13 @@ def restore_weights(text: str) -> str:
         return found[0] if blob is None else blob.read().decode("ascii")
 
     return STAND_IN.sub(written, text) if '"skipped:' in text else text
+
+
+def resources_in(data: bytes) -> dict[str, str]:
+    """The blobs of a file's `{-# dialect_resources ... #-}`, by name."""
+    start = data.find(b"{-#")
+    entries = re.findall(_RESOURCE, data[start:].decode("utf-8", "surrogatepass")) if start >= 0 else []
+    return {name.strip('"'): literal for name, literal in entries}
 
 
 def elements_data(elements: Elements, resources: Mapping[str, str]) -> bytes | str | None:

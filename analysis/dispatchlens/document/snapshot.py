@@ -12,7 +12,7 @@ from dispatchlens.diagnostic import WARNING, Diagnostic
 from dispatchlens.document.analysis import Analysis, Checkpoint
 from dispatchlens.document.expectations import without_expected
 from dispatchlens.document.splitting import Span, split
-from dispatchlens.document.text import UTF32, Position, Text, decode
+from dispatchlens.document.text import UTF32, Position, Text
 from dispatchlens.syntax.reader import Reading
 from dispatchlens.syntax.source import Source
 
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from dispatchlens.compiler.lowering import Lowering
     from dispatchlens.dispatch.plan import Plan
     from dispatchlens.document.flags import Choice
+from dispatchlens.weights import resources_in
 
 T = TypeVar("T")
 
-_RESOURCE: Final = r'([\w$.\-]+|"[^"\r\n]*")\s*:\s*("[^"\r\n]*")'
 _SMALL_BYTES: Final = 20_000
 _MODULE: Final = re.compile(rb'\n(?:module |"builtin\.module")')
 
@@ -194,10 +194,7 @@ def _needs_context(error: Diagnostic, top_op_starts: set[int]) -> bool:
 
 
 def _resources(part: Part) -> dict[str, str]:
-    data = part.source.data
-    start = data.find(b"{-#")
-    entries = re.findall(_RESOURCE, decode(data[start:])) if start >= 0 else []
-    return {name.strip('"'): literal for name, literal in entries}
+    return resources_in(part.source.data)
 
 
 class Snapshot:

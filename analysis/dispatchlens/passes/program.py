@@ -14,6 +14,7 @@ class Program:
     def __init__(self, module: Op, checkpoint: Callable[[], None]) -> None:
         self.module = module
         self.checkpoint = checkpoint
+        self.data = b""  # The file, for the data of its resources.
         self.verdicts: list[Verdict] = []
         self.approximate: list[str] = []
         self.evaluated: set[Op] = set()  # Initializers that IREE runs while compiling. No pass sees them.

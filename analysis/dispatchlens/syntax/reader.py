@@ -64,6 +64,7 @@ class Reading:
         self.diagnostics = diagnostics
         # Ops with an error of their own, other than an undefined value. Passes must not trust their shape.
         self.faulty = faulty
+        self.data = b""  # The file, for the data of its resources.
 
 
 class Reader:

@@ -60,6 +60,7 @@ class Source:
                 _define_alias(text, node, aliases, diagnostics)
         reading = self._reader.read(text, statements, aliases)
         reading.diagnostics = sorted(diagnostics + reading.diagnostics)
+        reading.data = self.data
         return reading
 
 

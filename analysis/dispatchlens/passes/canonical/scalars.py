@@ -150,6 +150,8 @@ def _fold_round_trip(builder: Builder, op: Op) -> bool:
         is_lossy = (
             op.kind is arith.INDEX_CAST and inner.result.type.element.width < op.result.type.element.width
         )
+        # Widening quietens a signalling NaN, which only the `FN` types lack.
+        is_lossy |= op.kind is arith.TRUNCF and "FN" not in op.result.type.element.text
         if not is_lossy:
             builder.replace(op, [inner.operands[0]])
         return not is_lossy

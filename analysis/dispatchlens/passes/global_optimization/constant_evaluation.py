@@ -21,6 +21,7 @@ from dispatchlens.passes.global_optimization.constant_sampling import Sampler, U
 from dispatchlens.passes.global_optimization.hoisting import load_attrs
 from dispatchlens.passes.program import Program
 from dispatchlens.passes.support.facts import byte_size
+from dispatchlens.weights import resources_in
 
 Literal = Number | Elements
 
@@ -57,16 +58,20 @@ def _literal(sampler: Sampler, value: Value) -> Literal:
     return elements_of([last], type)
 
 
-def _results(initializer: Op, stores: list[Op], literals: dict[str, Literal]) -> list[Literal]:
+def _results(
+    initializer: Op, stores: list[Op], literals: dict[str, Literal], resources: dict[str, str]
+) -> list[Literal]:
     """What each store writes, or nothing if that is not known or not needed."""
     ops = initializer.walk()
     if len(ops) > _MOST_OPS:
         return []
     loaded = [literals.get(op.attrs.symbol("global")) for op in ops if op.kind is util.GLOBAL_LOAD]
-    key = (*structure_key(initializer.regions[0])[0], *loaded)
+    tensors = [each for each in loaded + [op.attrs.get("value") for op in ops] if isinstance(each, Elements)]
+    blobs = [resources.get(each.literal.strip('"')) for each in tensors]
+    key = (*structure_key(initializer.regions[0])[0], *loaded, *blobs)
     found = _RESULTS.get(key)
     if found is None:
-        sampler = Sampler(literals)
+        sampler = Sampler(literals, resources)
         try:
             found = [_literal(sampler, store.operands[0]) for store in stores]
         except UnknownError:
@@ -82,7 +87,7 @@ def evaluate_initializers(program: Program, with_stand_ins: bool = False) -> Non
     symbols = symbols_of(program.module)
     initial = {name: op.attrs.get("initial_value") for name, op in symbols.items()}
     literals = {name: value for name, value in initial.items() if isinstance(value, Number | Elements)}
-    known = set(literals)
+    known, resources = set(literals), resources_in(program.data)
     unknown: list[str] = []
     for initializer in initializers:
         ops = program.builder(initializer).ops()
@@ -98,7 +103,7 @@ def evaluate_initializers(program: Program, with_stand_ins: bool = False) -> Non
         ):
             continue
         known.update(names)
-        results = _results(initializer, stores, literals)
+        results = _results(initializer, stores, literals, resources)
         for name, result in zip(names, results, strict=False):
             literals[name] = result
             symbols[name].attrs = symbols[name].attrs.updated("initial_value", result)

@@ -8,18 +8,22 @@ from dispatchlens.ir import affine
 from dispatchlens.ir.affine import AffineMap
 from dispatchlens.ir.attributes import Elements, Number, number
 from dispatchlens.ir.core import Op, Value
-from dispatchlens.ir.types import INDEX, Shape
+from dispatchlens.ir.types import INDEX, Shape, element_count
 from dispatchlens.passes.canonical.elements import flat_position, listed_numbers
 from dispatchlens.passes.canonical.evaluation import evaluate
 from dispatchlens.passes.canonical.reshapes import RESHAPES
 from dispatchlens.passes.support.builder import BARRIERS
 from dispatchlens.passes.support.drafts import ops_within
-from dispatchlens.passes.support.facts import loop_sizes
+from dispatchlens.passes.support.facts import byte_size, loop_sizes
 from dispatchlens.passes.support.groups import groups_of
 from dispatchlens.passes.support.windows import kept_dims, static_part, window_of
+from dispatchlens.syntax.literals import literal_number
+from dispatchlens.weights import restore_weights
 
 Index = tuple[int, ...]
 
+_WIDTHS: Final = (8, 16, 32, 64)
+_MOST_BYTES_READ: Final = 1 << 16
 _MOST_STEPS: Final = 50_000
 
 
@@ -64,10 +68,12 @@ def _spans(op: Op, part: Shape) -> list[tuple[range, int]]:
 
 
 class Sampler:
-    def __init__(self, globals: dict[str, Number | Elements]) -> None:
+    def __init__(self, globals: dict[str, Number | Elements], resources: dict[str, str]) -> None:
+        self._resources = resources
         self._globals = globals
         self._known: dict[tuple[Value, Index], Number] = {}
         self._varying: dict[Value, set[int]] = {}
+        self._texts: dict[Elements, str] = {}
         self._steps = 0
 
     def _literal(self, op: Op) -> object:
@@ -110,12 +116,30 @@ class Sampler:
         return self._scalar(op, [self.element(each) for each in op.operands])
 
     def _listed(self, literal: object, index: Index) -> Number:
-        if isinstance(literal, Elements) and literal.splat is None and (numbers := listed_numbers(literal)):
-            literal = numbers[_flatten(index, literal.type.shape)]
+        if isinstance(literal, Elements) and literal.splat is None:
+            position, numbers = _flatten(index, literal.type.shape), listed_numbers(literal)
+            literal = numbers[position] if numbers else self._decoded(literal, position)
         found = literal.splat if isinstance(literal, Elements) else literal
         if not isinstance(found, Number):
             raise UnknownError
         return found
+
+    def _decoded(self, literal: Elements, position: int) -> Number | None:
+        """An element of a constant that is written in hex, unless it is as large as weights are."""
+        element = literal.type.element
+        if literal not in self._texts and byte_size(literal.type) <= _MOST_BYTES_READ:
+            self._texts[literal] = restore_weights(
+                self._resources.get(literal.literal.strip('"'), literal.literal)
+            )
+        text, digits = self._texts.get(literal, ""), element.width // 4
+        start = len(text) - 1 - digits * (element_count(literal.type.shape) - position)
+        if not text.startswith('"0x') or start < 3 or not element.is_scalar or element.width not in _WIDTHS:
+            raise UnknownError
+        try:
+            bits = int.from_bytes(bytes.fromhex(text[start : start + digits]), "little")
+        except ValueError:
+            raise UnknownError from None
+        return literal_number(hex(bits), element)
 
     def _inserted(self, op: Op, index: Index) -> Number:
         spans = list(zip(index, _spans(op, op.operands[0].type.shape), strict=True))

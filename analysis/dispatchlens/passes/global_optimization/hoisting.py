@@ -63,7 +63,7 @@ def _extracts_constant(op: Op) -> bool:
 
 def _choose(program: Program, builder: Builder, constant: dict[Op, None], threshold: int) -> list[Op]:
     """The ops to store: those worth it that have a user which is not itself stored."""
-    candidates = {op: None for op in constant if op.use_count and _is_worth_storing(op, threshold)}
+    candidates = {op: None for op in constant if _is_worth_storing(op, threshold)}
     users = {op: [outermost(user) for user in op.users()] for op in candidates}
     is_clear = all(
         any(each.op.kind is util.GLOBAL_LOAD for each in op.operands)
@@ -71,7 +71,7 @@ def _choose(program: Program, builder: Builder, constant: dict[Op, None], thresh
         for op in candidates
     )
     if is_clear:
-        return list(candidates)
+        return [op for op in candidates if op.use_count]
     order = discovery_order(program.module, builder, constant)
     # IREE decides each op once, counting a user that it has not decided on yet as stored.
     for op in order:

@@ -46,6 +46,11 @@ def _invites_specializing(call: Op) -> bool:
     )
 
 
+def _may_work_on_tensors(op: Op) -> bool:
+    types = [each.type for each in op.operands + op.results]
+    return op.kind.dialect not in _HOST_DIALECTS and any(type.is_tensor or type is UNKNOWN for type in types)
+
+
 def _is_return(op: Op) -> bool:
     return op.kind is func.RETURN or op.kind is util.RETURN
 
@@ -115,9 +120,8 @@ class _FunctionCopier:
                 self.program.admit_guess(
                     f"IREE may specialise @{symbol_name(callee)} for the way it is called"
                 )
-        if kind.has(OPAQUE) and kind.dialect not in _HOST_DIALECTS:
-            if any(each.type.is_tensor or each.type is UNKNOWN for each in op.operands + op.results):
-                self.program.admit_guess(f"{kind.name} is not modelled")
+        if kind.has(OPAQUE) and _may_work_on_tensors(op):
+            self.program.admit_guess(f"{kind.name} is not modelled")
         if kind.has(ISOLATED):
             return builder.insert(clone_op(op, dict(zip(op.operands, operands, strict=True)))).results
         copy = builder.create(_RENAMED.get(kind, kind), operands, op.result_types, op.attrs, op.payload)
@@ -244,6 +248,7 @@ def copy_program(reading: Reading, checkpoint: Callable[[], None], inline: bool 
     module = Op(MODULE, [], (), source.attrs, NO_PAYLOAD)
     module.set_regions([Region([Block()])])
     program = Program(module, checkpoint)
+    program.data = reading.data
     callees = symbols_of(source) if inline else {}
     loose = []
     for op in children(source):
