@@ -12,7 +12,7 @@ from dispatchlens.insights.phrasing import name_of, phrase
 from dispatchlens.insights.profiles import Join
 from dispatchlens.insights.report import OUTCOMES
 from dispatchlens.insights.roofline import Device
-from dispatchlens.insights.what_if import confirmed_flags, untried_flags
+from dispatchlens.insights.what_if import advice, untried_flags
 from dispatchlens.ir.core import Op
 from dispatchlens.wording import plural
 from dispatchlens_server.wording import code, prose
@@ -75,8 +75,7 @@ class OpHover:
 
     def _finding(self, finding: Finding) -> str:
         text = phrase(self.part, finding, prose, self._link)
-        if flags := confirmed_flags(self.part, self.plan, finding):
-            text += f" Changes with {' or '.join(map(code, flags))}."
+        text = f"{text} {prose(advice(self.part, self.plan, finding))}".rstrip()
         if finding.is_note:
             return text
         producer, consumer = [code(name_of(self.part, each)) for each in (finding.producer, finding.consumer)]

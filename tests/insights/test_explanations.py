@@ -4,6 +4,7 @@ from dispatchlens.document.snapshot import never_cancel
 from dispatchlens.insights.graph import as_dot, transfers
 from dispatchlens.insights.phrasing import name_of, phrase
 from dispatchlens.insights.report import Report
+from dispatchlens.insights.roofline import PRESETS
 from tests.insights.samples import AGGRESSIVE, DYNAMIC, NORMALIZE, O3, op_named, part_of
 from tests.server.programs import FUSE_PADDING, LAYERS, PADDED
 
@@ -35,6 +36,16 @@ def test_fused_cloned_and_refused_edges():
 
 def test_a_second_user_is_named_with_the_flags_that_fuse_it():
     check_edge(NORMALIZE, "%centred", "%scaled", "refused", "also used by `%top` (line 17)", [AGGRESSIVE, O3])
+
+
+def test_a_flag_that_the_reason_mentions_in_vain_is_ruled_out():
+    part = part_of(
+        LAYERS.replace("ins(%a, %b", "ins(%input, %b").replace(
+            "  %first", "  %input = math.cos %a : !t\n  %first"
+        )
+    )
+    lines = Report(part, part.plan(), [op_named(part, "%input")], never_cancel).lines(PRESETS["cpu"], None)
+    assert lines[-1].strip() == "Neither aggressive fusion nor O3 changes this edge."
 
 
 def test_the_flag_that_caused_a_fusion_is_named():

@@ -162,6 +162,8 @@ class Explainer:
         accepted = [each for each in verdicts if each.reason.outcome != REFUSED]
         if shared and (accepted or not is_carried):
             return self._fused(producer, consumer, accepted)
+        if consumer not in self.numbers and all(each.reason is why.NOT_TENSOR_WORK for each in verdicts):
+            return self._border(producer, consumer, via) or self._apart(producer, consumer)
         refusals = [each for each in verdicts if each.reason.outcome == REFUSED]
         if (not refusals or is_carried) and (border := self._border(producer, consumer, via)):
             return border

@@ -14,7 +14,7 @@ from dispatchlens.insights.graph import transfers
 from dispatchlens.insights.phrasing import name_of, phrase
 from dispatchlens.insights.profiles import Join
 from dispatchlens.insights.roofline import Device
-from dispatchlens.insights.what_if import confirmed_flags, try_flag, untried_flags
+from dispatchlens.insights.what_if import advice, confirmed_flags, try_flag, untried_flags
 from dispatchlens.ir.core import Op
 
 OUTCOMES: Final = {MOVED: "Fused", CLONED: "Copied in", REFUSED: "Not fused"}
@@ -55,12 +55,8 @@ class Report:
             if not ops or any(op.start <= each.start < op.end for op in ops)
         ]
 
-    def _flags(self, finding: Finding) -> list[str]:
-        return confirmed_flags(self.part, self.plan, finding)
-
     def _note(self, finding: Finding) -> str:
-        flags = self._flags(finding)
-        return phrase(self.part, finding) + (f" Changes with {' or '.join(flags)}." if flags else "")
+        return f"{phrase(self.part, finding)} {advice(self.part, self.plan, finding)}".rstrip()
 
     def data(self) -> dict[str, Any]:
         edges = [
@@ -69,7 +65,7 @@ class Report:
                 "consumer_line": self.part.line(each.consumer.start),
                 "verdict": each.outcome,
                 "reason": phrase(self.part, each),
-                "flags": self._flags(each),
+                "flags": confirmed_flags(self.part, self.plan, each),
             }
             for each in self.findings
             if not each.is_note
@@ -94,7 +90,7 @@ class Report:
             for op in (edge.producer, edge.consumer)
         ]
         lines = [f"{OUTCOMES[edge.outcome]}: {ends[0]} -> {ends[1]}", f"    {phrase(self.part, edge)}"]
-        return lines + [f"    Changes with {flag}" for flag in self._flags(edge)]
+        return lines + [f"    {each}" for each in [advice(self.part, self.plan, edge)] if each]
 
     def lines(self, device: Device, join: Join | None) -> list[str]:
         described = (

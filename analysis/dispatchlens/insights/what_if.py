@@ -86,3 +86,17 @@ def confirmed_flags(part: Part, plan: Plan, finding: Finding) -> list[str]:
         for flag in _candidates(part, finding)
         if flag in tried and _changes(finding, tried[""], tried[flag])
     ]
+
+
+def advice(part: Part, plan: Plan, finding: Finding) -> str:
+    """A sentence, with flags in backticks. A reason may suggest a flag that another rule would defeat."""
+    if flags := confirmed_flags(part, plan, finding):
+        return f"Changes with {' or '.join([f'`{flag}`' for flag in flags])}."
+    is_suggested = finding.outcome == REFUSED and AGGRESSIVE[0] in finding.verdict.reason.flags
+    if (
+        is_suggested
+        and not part.choice().options.aggressive_fusion
+        and not untried_flags(part, plan, [finding])
+    ):
+        return "Neither aggressive fusion nor O3 changes this edge."
+    return ""
