@@ -8,6 +8,7 @@ from dispatchlens.ir.attributes import DialectAttribute
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.driver import RuleSet, apply_greedily
 from dispatchlens.ir.kind import CONSTANT_LIKE
+from dispatchlens.passes.canonical.cleanup import canonicalize
 from dispatchlens.passes.data_tiling.encodings import (
     encode,
     encoded_empty,
@@ -108,6 +109,7 @@ def _hoist(builder: Builder, op: Op, region: Op) -> None:
 
 
 def hoist_encodings(builder: Builder) -> None:
+    canonicalize(builder)
     apply_greedily(builder, _TO_THE_EDGES)
     for op in builder.ops_of(iree_encoding.SET_ENCODING):
         region, type = op.parent, op.result.type

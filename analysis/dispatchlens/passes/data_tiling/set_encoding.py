@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from dispatchlens.dialects import arith, flow, linalg
+from dispatchlens.dialects import arith, flow, iree_encoding, linalg
 from dispatchlens.dispatch.linalg_summary import linalg_kind
 from dispatchlens.ir.attributes import UNIT
 from dispatchlens.ir.core import Op, Payload, Value
@@ -38,7 +38,8 @@ def _family(op: Op) -> str:
     """IREE's name for the kind of op that `op` can be tiled as, if any."""
     if is_contraction(op):
         return "matmul" if _is_plain_matmul(op.payload) else ""
-    return "scaled_matmul" if op.kind is linalg.GENERIC and linalg_kind(op) == "scaled_matmul_like" else ""
+    is_scaled = op.kind is linalg.GENERIC and linalg_kind(op) == "scaled_matmul_like"
+    return "scaled_matmul" if is_scaled and len(op.payload.reduction_dims) == 2 else ""
 
 
 def _is_left_alone(op: Op) -> bool:
@@ -71,14 +72,18 @@ def _encode_operands(builder: Builder, op: Op, family: str) -> None:
     for position in range(len(arguments)):
         value = operands[position]
         encoding = operand_encoding(position, family, elements, computed.maps, loop_sizes(op))
-        if value.op.kind is linalg.FILL:
-            operands[position] = builder.fill(value.op.operands[0], encoded_empty(builder, value, encoding))
-        else:
-            operands[position] = encode(builder, value, encoding, sizes)
-    old = op.operands
+        operands[position] = encode(builder, value, encoding, sizes)
     replace_by_decoded(builder, op, builder.structured(op.kind, operands, computed, op.attrs), sizes)
-    for value in old:
-        builder.erase_if_dead(value.op)
+
+
+def _fill_encoded(builder: Builder, op: Op) -> None:
+    source = op.operands[0]
+    if source.op.kind is linalg.FILL:
+        builder.at(op)
+        builder.origins = source.op.origins
+        empty = encoded_empty(builder, source, op.result.type.encoding)
+        builder.replace(op, [builder.fill(source.op.operands[0], empty)])
+        builder.erase_if_dead(source.op)
 
 
 def set_encodings(builder: Builder) -> None:
@@ -87,3 +92,5 @@ def set_encodings(builder: Builder) -> None:
             op.attrs = op.attrs.updated(_HINT, None)
             if family := _family(op):
                 _encode_operands(builder, op, family)
+    for op in builder.ops_of(iree_encoding.SET_ENCODING):
+        _fill_encoded(builder, op)

@@ -16,6 +16,7 @@ from dispatchlens.passes.support.drafts import ops_within, uses_indices
 from dispatchlens.passes.support.facts import facts
 from dispatchlens.passes.support.groups import Groups
 from dispatchlens.passes.support.motion import backward_slice
+from dispatchlens.passes.support.unit_dims import is_rigid
 from dispatchlens.passes.support.windows import kept_dims, window_of
 
 _ALWAYS_ELIGIBLE: Final = (linalg.FILL, linalg.BATCH_MATMUL, tensor.EMPTY, tensor.EXTRACT_SLICE, *ATTENTIONS)
@@ -29,7 +30,7 @@ def _is_eligible(op: Op) -> bool:
     selects = any(user.kind is arith.SELECT for extract in extracts for user in extract.result.users)
     if op.payload.input_count == 0 and uses_indices(body) and selects:
         return False
-    return facts(op).maps_are_projections and all(operand.type.encoding is None for operand in op.operands)
+    return facts(op).maps_are_projections and not any(is_rigid(operand.type) for operand in op.operands)
 
 
 def _adjacent_loops(nest: LoopNest) -> list[list[int]]:

@@ -16,10 +16,12 @@ from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Region
 from dispatchlens.ir.kind import OpKind
 from dispatchlens.ir.symbols import symbols_of
 from dispatchlens.ir.types import Type
+from dispatchlens.passes.canonical.cleanup import eliminate_duplicates
 from dispatchlens.passes.dispatch_creation.clone_producers import overwritten_values
 from dispatchlens.passes.dispatch_creation.cloning_rules import is_clonable
 from dispatchlens.passes.flow.bitcasts import bitcast_bindings, bitcast_launch
 from dispatchlens.passes.flow.carried_sizes import carry_dynamic_sizes
+from dispatchlens.passes.global_optimization.strip_assertions import strip_assertions
 from dispatchlens.passes.program import Program
 from dispatchlens.passes.support.builder import Builder
 
@@ -35,6 +37,7 @@ def _holding(kind: OpKind, attrs: Attrs, ops: list[Op]) -> Op:
 def _executable(name: str, export_name: str, kernel: Kernel) -> Op:
     function = clone_op(kernel.function, {})
     function.attrs = function.attrs.updated("sym_name", export_name)
+    strip_assertions(Builder(function.regions[0]))
     bitcast_bindings(function)
     entries = {"sym_name": export_name, "sym_visibility": "public", "function_ref": SymbolRef((export_name,))}
     export = Op(flow.EXPORT, [], (), attributes(entries), NO_PAYLOAD)
@@ -99,6 +102,8 @@ def complete_flow(program: Program, dispatches: list[Dispatch], resources: Mappi
     for builder in program.builders():
         _lower_host_ops(builder)
     _add_executables(program, dispatches)
+    for builder in program.builders():
+        eliminate_duplicates(builder)
 
 
 def _copy_shared_into(builder: Builder, region: Region, is_body: bool) -> None:

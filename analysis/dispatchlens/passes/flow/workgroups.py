@@ -2,8 +2,9 @@
 
 from dispatchlens.dialects import flow, func, iree_tensor_ext
 from dispatchlens.ir.cloning import clone_region
-from dispatchlens.ir.core import Region
+from dispatchlens.ir.core import Op, Region
 from dispatchlens.ir.types import INDEX
+from dispatchlens.passes.dispatch_creation.tensor_to_flow import convert_tensor_to_flow
 from dispatchlens.passes.flow.kernels import mark_workload, outline_of
 from dispatchlens.passes.flow.outlining import create_launch
 from dispatchlens.passes.support.builder import Builder
@@ -21,8 +22,8 @@ def _workgroup_body(kernel_body: Region, takes_indices_as_workload: bool) -> Reg
     return builder.region
 
 
-def convert_regions_to_workgroups(builder: Builder) -> None:
-    for region in builder.ops_of(flow.REGION):
+def _convert(builder: Builder, regions: list[Op]) -> None:
+    for region in regions:
         outline, values = outline_of(builder, region)
         kernel = outline.kernel
         made = create_launch(builder, flow.WORKGROUPS, region, outline, values, region.group("workload"))
@@ -30,6 +31,17 @@ def convert_regions_to_workgroups(builder: Builder) -> None:
         made.set_regions(
             [body, Region() if kernel.takes_indices_as_workload else clone_region(kernel.count_region, {})]
         )
+
+
+def convert_regions_to_workgroups(builder: Builder) -> None:
+    _convert(builder, builder.ops_of(flow.REGION))
+
+
+def convert_tensor_ops(builder: Builder) -> None:
+    """Slow copies become workgroups at once."""
+    earlier = set(builder.ops_of(flow.REGION))
+    convert_tensor_to_flow(builder)
+    _convert(builder, [region for region in builder.ops_of(flow.REGION) if region not in earlier])
 
 
 def materialize_workgroup_counts(builder: Builder) -> None:

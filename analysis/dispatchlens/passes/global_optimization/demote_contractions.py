@@ -1,25 +1,59 @@
-"""Narrowing the inputs of named f32 matmuls and convolutions, which still accumulate in f32."""
+"""Narrowing the inputs of f32 matmuls and convolutions, which still accumulate in f32."""
 
 from typing import Final
 
-from dispatchlens.ir.types import F32, named_type
+from dispatchlens.dialects import arith, linalg
+from dispatchlens.dialects.linalg.bodies import copy_body
+from dispatchlens.ir.affine import identity_map
+from dispatchlens.ir.core import PARALLEL, Op, Payload, Value
+from dispatchlens.ir.interning import memoized
+from dispatchlens.ir.payload import payload
+from dispatchlens.ir.types import F32, Type, named_type
 from dispatchlens.passes.support.builder import Builder
-from dispatchlens.passes.support.named_ops import converted, named_op
+from dispatchlens.passes.support.drafts import Draft, Recipe
+from dispatchlens.passes.support.facts import has_product_sum_body, is_contraction, is_convolution
 
-_MATMULS: Final = ("matmul", "matvec", "vecmat", "batch_matmul", "batch_matvec", "batch_vecmat")
-_CONVOLUTIONS: Final = tuple(
-    [
-        f"conv_2d{layout}"
-        for layout in ("", "_nchw_fchw", "_nhwc_hwcf", "_nhwc_fhwc", "_ngchw_fgchw", "_ngchw_gfchw")
+_PRODUCTS: Final = (linalg.GENERIC, linalg.MATVEC, linalg.VECMAT, linalg.BATCH_MATVEC, linalg.BATCH_VECMAT)
+
+
+def _family(op: Op) -> str:
+    if op.kind is linalg.MATMUL or op.kind is linalg.BATCH_MATMUL:
+        return "matmul" if all(each.type.rank == op.result.type.rank for each in op.inputs) else ""
+    if op.kind in _PRODUCTS and is_contraction(op):
+        return "matmul"
+    is_plain = op.kind is linalg.GENERIC or op.kind.name.startswith("linalg.conv_2d")
+    return "conv" if is_plain and is_convolution(op) and has_product_sum_body(op.payload) else ""
+
+
+@memoized
+def _widening_inputs(source: Payload, narrow: Type) -> Recipe:
+    draft, count = Draft(), source.input_count
+    args = [
+        draft.argument(each, narrow if each < count else F32, source.maps[each]) for each in range(count + 1)
     ]
-)
-_CHOSEN: Final = {"matmul": _MATMULS, "conv": _CONVOLUTIONS, "all": _MATMULS + _CONVOLUTIONS}
+    wide = [draft.add(arith.EXTF, [each], F32) for each in args[:count]] + args[count:]
+    yields = draft.inline(source.body, wide, draft.captures(source.body, count + 1))
+    return draft.finish(yields, source.iterators, count)
+
+
+def _narrowed(builder: Builder, value: Value, narrow: Type) -> Value:
+    rank = value.type.rank
+    computed = payload(copy_body(F32, narrow), (identity_map(rank),) * 2, (PARALLEL,) * rank, 1)
+    return builder.generic([value, builder.empty(builder.sizes(value), narrow)], computed).result
 
 
 def demote_contraction_inputs(builder: Builder, operations: str, type: str) -> None:
-    names = [f"linalg.{name}" for name in _CHOSEN.get(operations, ())]
+    wanted, narrow = ("matmul", "conv") if operations == "all" else (operations,), named_type(type)
     for op in builder.ops():
-        if op.kind.name in names and op.results and all(each.type.element is F32 for each in op.operands):
+        own = op.operands[: len(op.payload.maps)]
+        if (
+            len(op.results) == 1
+            and _family(op) in wanted
+            and all(each.type.is_tensor and each.type.element is F32 for each in own)
+        ):
             builder.at(op)
-            inputs = [converted(builder, each, named_type(type)) for each in op.inputs]
-            builder.replace(op, [named_op(builder, op.kind.name, inputs, op.inits[0], op.attrs)])
+            recipe = _widening_inputs(op.payload, narrow)
+            values = [_narrowed(builder, each, narrow) for each in op.inputs] + op.inits + op.captures
+            builder.replace(
+                op, builder.structured(op.kind, recipe.operands(values), recipe.payload, op.attrs).results
+            )

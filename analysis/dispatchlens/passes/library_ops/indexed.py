@@ -1,27 +1,17 @@
 """Reshaping gathers and scatters. Each moves *rows* out of or into a *table*, at a batch of indices."""
 
-from typing import Final
-
 from dispatchlens.dialects import arith, iree_linalg_ext, tensor
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.driver import RuleSet, drain
 from dispatchlens.ir.types import INDEX
-from dispatchlens.passes.dispatch_creation.bubble_up_expands import bubble_up_expands
 from dispatchlens.passes.dispatch_creation.loop_nests import batch_rank, table_and_rows
-from dispatchlens.passes.support.builder import Builder, in_dispatch, output_sizes
-from dispatchlens.passes.support.facts import is_tensor_work
+from dispatchlens.passes.support.builder import Builder
 from dispatchlens.passes.support.groups import (
     Groups,
-    adds_unit_dims,
     consecutive_groups,
     groups_keeping,
-    groups_of,
 )
-from dispatchlens.passes.support.motion import move_definitions_before
-from dispatchlens.passes.support.windows import Size, Sizes, dense_window, dynamic_part, permuted
-
-_INDEXED: Final = (iree_linalg_ext.GATHER, iree_linalg_ext.SCATTER)
-_MOST_ROUNDS: Final = 10
+from dispatchlens.passes.support.windows import Size, Sizes, dense_window, permuted
 
 
 def _operand_loops(op: Op) -> list[tuple[int, ...]]:
@@ -68,8 +58,7 @@ def drop_unit_dims(builder: Builder, op: Op) -> None:
         builder.replace(op, [builder.expand_to(made.result, groups, init.type, builder.sizes(init))])
 
 
-def _expand(builder: Builder, op: Op, position: int, groups: Groups, sizes: Sizes) -> bool:
-    """Give `op` the dimensions that its operand at `position` has when `groups` split it into `sizes`."""
+def expand_indexed(builder: Builder, op: Op, position: int, groups: Groups, sizes: Sizes) -> bool:
     all_loops = _operand_loops(op)
     splits = {
         loop: permuted(sizes, group)
@@ -90,33 +79,6 @@ def _expand(builder: Builder, op: Op, position: int, groups: Groups, sizes: Size
     made = builder.structured(op.kind, operands, op.payload, op.attrs)
     builder.replace(op, [builder.cast(builder.collapse(made.result, own_groups), op.result.type)])
     return True
-
-
-def _expand_past_reshape(builder: Builder, op: Op) -> bool:
-    for position, value in enumerate(op.inputs + op.inits):
-        collapse = value.op
-        if collapse.kind is tensor.COLLAPSE_SHAPE:
-            source, groups = collapse.operands[0], groups_of(collapse)
-            is_wanted = is_tensor_work(source.op) or not adds_unit_dims(groups, source.type.shape)
-            if is_wanted and _expand(builder, op, position, groups, builder.sizes(source)):
-                return True
-    for expand in op.users():
-        if expand.kind is tensor.EXPAND_SHAPE:
-            sizes, groups = output_sizes(expand), groups_of(expand)
-            unblocks = op.use_count == 1 and any(is_tensor_work(user) for user in expand.users())
-            is_wanted = unblocks or not adds_unit_dims(groups, expand.result.type.shape)
-            if is_wanted and move_definitions_before(builder, dynamic_part(sizes), op):
-                if _expand(builder, op, op.payload.input_count, groups, sizes):
-                    return True
-    return False
-
-
-def bubble_up_expands_through(builder: Builder, across_reductions: bool) -> None:
-    for _ in range(_MOST_ROUNDS):
-        ops = [op for op in builder.ops() if op.kind in _INDEXED and op.results and not in_dispatch(op)]
-        if not [op for op in ops[::-1] if _expand_past_reshape(builder, op)]:
-            return
-        bubble_up_expands(builder, across_reductions)
 
 
 def _slice_for_one_index(builder: Builder, op: Op) -> bool:
