@@ -7,7 +7,7 @@ from dispatchlens.diagnostic import ERROR
 from dispatchlens.document.snapshot import Part
 from dispatchlens.document.text import encode
 from dispatchlens.interpreter.errors import RunError
-from dispatchlens.lowering import FLOW, REGIONS, Lowered, after_passes, after_pipeline
+from dispatchlens.transforming import FLOW, REGIONS, Transformed, after_passes, after_pipeline
 from dispatchlens.options import FlagError
 from dispatchlens.passes.catalog import PASSES
 from dispatchlens.passes.input.copying import TooLargeError
@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
     if errors:
         complain(f"{arguments.file} has {plural(errors, 'error')}: see `dispatchlens check`")
         return FINDINGS
-    results = [_lowered(part, requests, arguments.to) for part in parts]
+    results = [_transformed(part, requests, arguments.to) for part in parts]
     _write(arguments.output, encode("\n// -----\n".join([each.text for each in results])))
     for result in results:
         for reason in result.approximate:
@@ -79,7 +79,10 @@ def _requests(arguments: Namespace) -> list[Request]:
     return requests
 
 
-def _lowered(part: Part, requests: list[Request], stage: str | None) -> Lowered:
+def _transformed(part: Part, requests: list[Request], stage: str | None) -> Transformed:
+    lowering = part.lowering()
+    if lowering is not None and lowering.failure:
+        raise UsageError(lowering.failure)
     try:
         return after_pipeline(part, stage) if stage else after_passes(part, requests)
     except TooLargeError as error:

@@ -23,7 +23,7 @@ Statistics = list[tuple[str, dict[str, int]]]
 """For each pass that keeps any, in order: its name and its counts."""
 
 
-class Lowered(NamedTuple):
+class Transformed(NamedTuple):
     text: str
     statistics: Statistics
     approximate: list[str]
@@ -41,13 +41,13 @@ def _take_counts(program: Program, names: list[str]) -> Statistics:
     ]
 
 
-def _printed(part: Part, program: Program, statistics: Statistics) -> Lowered:
-    text = print_op(program.module) + resources_text(program.module, part.resources)
-    return Lowered(restore_weights(text), statistics, [*part.choice().ignored, *program.approximate])
+def _printed(part: Part, program: Program, statistics: Statistics) -> Transformed:
+    text = print_op(program.module) + resources_text(program.module, part.program.resources)
+    return Transformed(restore_weights(text), statistics, [*part.choice().ignored, *program.approximate])
 
 
-def after_passes(part: Part, requests: Sequence[Request]) -> Lowered:
-    program, options = copy_program(part.reading, never_cancel, inline=False), part.choice().options
+def after_passes(part: Part, requests: Sequence[Request]) -> Transformed:
+    program, options = copy_program(part.program.reading, never_cancel, inline=False), part.choice().options
     statistics: Statistics = []
     for request in requests:
         PASSES[request.name].run(program, request.arguments(options))
@@ -56,11 +56,11 @@ def after_passes(part: Part, requests: Sequence[Request]) -> Lowered:
     return _printed(part, program, statistics)
 
 
-def after_pipeline(part: Part, stage: str) -> Lowered:
+def after_pipeline(part: Part, stage: str) -> Transformed:
     """The IR once dispatches are regions, or once they are launches of named executables."""
-    program = copy_program(part.reading, never_cancel)
+    program = copy_program(part.program.reading, never_cancel)
     run_steps(program, part.choice().options, until_regions=stage == REGIONS)
     if stage == FLOW:
-        complete_flow(program, outline_dispatches(program), part.resources)
+        complete_flow(program, outline_dispatches(program), part.program.resources)
     settle_shared_ops(program, True)
     return _printed(part, program, _take_counts(program, list(PASSES)))
