@@ -7,9 +7,9 @@ import pytest
 
 from dispatchlens.compiler.tools import run_tool
 from dispatchlens.document.snapshot import Snapshot
-from dispatchlens.lowering import after_passes
 from dispatchlens.passes.catalog import PASSES
 from dispatchlens.passes.requests import separate_passes
+from dispatchlens.transforming import after_passes
 from tests.conformance.judge import LAUNCH, compiler_launches, run_compiler
 
 PASS = "--iree-dispatch-creation-"
@@ -81,6 +81,11 @@ def iree_opt(text, *passes):
     return outcome.output.decode()
 
 
+def compiled_from_flow(text):
+    compiled = run_compiler(text, "--compile-from=flow", *CPU).output
+    return pytest.importorskip("iree.runtime").load_vm_flatbuffer(compiled, driver="local-sync")
+
+
 def op_names(text):
     """Those of the ops on tensors, in order, apart from the ones that may stand anywhere."""
     return re.findall(r"\b(?:linalg|flow|iree_encoding|scf)\.(?!yield|return)[\w.]+", text)
@@ -93,14 +98,12 @@ def opt(cli, text, *words):
 
 
 def test_the_flow_form_has_the_names_of_iree_and_computes_the_right_values(cli):
-    runtime = pytest.importorskip("iree.runtime")
     printed = opt(cli, LAYER, "--to=flow").stdout
     assert LAUNCH.findall(printed) == compiler_launches(LAYER)
-    compiled = run_compiler(printed, "--compile-from=flow", *CPU).output
     x = np.arange(12, dtype=np.float32).reshape(3, 4) / 50
     weights = np.eye(4) + 1
     weights[0] = [2, 3, 4, 5]
-    result = runtime.load_vm_flatbuffer(compiled, driver="local-sync").f(x).to_host()
+    result = compiled_from_flow(printed).f(x).to_host()
     np.testing.assert_allclose(result, np.concatenate([np.tanh(x + x @ weights), x]), atol=1e-5)
 
 
@@ -117,11 +120,8 @@ def test_iree_goes_on_from_the_flow_form_under_a_flag(cli, flag):
 
 
 def test_dynamic_sizes_go_through_loops_branches_and_globals(cli):
-    runtime = pytest.importorskip("iree.runtime")
     printed = opt(cli, GROWING, "--to=flow").stdout
-    module = runtime.load_vm_flatbuffer(
-        run_compiler(printed, "--compile-from=flow", *CPU).output, driver="local-sync"
-    )
+    module = compiled_from_flow(printed)
     module.keep(np.array([1, 2], np.float32))
     assert module.grow(1).to_host().tolist() == [-1, -2] * 8
     assert module.grow(0).to_host().tolist() == [1, 2]
@@ -135,10 +135,29 @@ def test_narrow_floats_are_bound_as_bytes(cli):
     assert "readonly:tensor<4xi8>" in iree_opt(opt(cli, text, "--to=flow").stdout)
 
 
-def test_the_regions_form_keeps_the_resources(cli):
+def test_the_regions_form_has_a_region_for_each_launch(cli):
     printed = iree_opt(opt(cli, LAYER, "--to=regions").stdout)
     assert printed.count("flow.dispatch.region") == len(compiler_launches(LAYER))
-    assert "0000803F" * 16 in printed
+
+
+def test_resources_are_kept(cli):
+    assert "0000803F" * 16 in iree_opt(opt(cli, LAYER, "--cse").stdout)
+
+
+def test_a_large_constant_is_evaluated(cli):
+    weights = np.arange(64 * 64, dtype=np.float32)
+    text = f"""!t = tensor<{weights.size}xf32>
+    util.func public @f(%x: !t) -> !t {{
+      %stored = arith.constant dense<"0x{weights.tobytes().hex()}"> : !t
+      %w = math.sqrt %stored : !t
+      %r = arith.addf %x, %w : !t
+      util.return %r : !t
+    }}"""
+    printed = opt(cli, text, "--to=flow").stdout
+    assert "util.initializer" not in printed
+    np.testing.assert_allclose(
+        compiled_from_flow(printed).f(weights).to_host(), weights + np.sqrt(weights), rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize(
@@ -206,6 +225,14 @@ def test_statistics_go_to_standard_error(cli):
         "0 num-size-3-groups",
     ]
     assert "(S) 3 num-dispatches" in opt(cli, THREE_MATMULS, "--to=flow", "--statistics").stderr
+
+
+def test_a_frontend_file_is_lowered_first(cli):
+    text = """func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %r = stablehlo.tanh %x : tensor<4xf32>
+      return %r : tensor<4xf32>
+    }"""
+    assert LAUNCH.findall(opt(cli, text, "--to=flow").stdout) == compiler_launches(text)
 
 
 def test_each_part_of_a_split_file_is_printed(cli, tmp_path):

@@ -127,3 +127,17 @@ func.func @f(%x: tensor<2x80xf32>, %values: !v, %indices: !i) -> (!v, !i) {
 }""",
         "--iree-dispatch-creation-topk-split-reduction=8,2",
     )
+
+
+def test_the_loops_of_a_part_are_merged():
+    check_rewrite(
+        """
+func.func @f(%x: tensor<40x30x6xf32>, %start: tensor<6xf32>) -> tensor<6xf32> {
+  %r = linalg.reduce { arith.addf }
+  // ^^^ f_dispatch_0_reduction_6x60_f32
+  // ^^^ f_dispatch_1_reduce_6x20x1_f32
+      ins(%x : tensor<40x30x6xf32>) outs(%start : tensor<6xf32>) dimensions = [0, 1]
+  return %r : tensor<6xf32>
+}""",
+        SPLIT,
+    )

@@ -47,4 +47,6 @@ def unmodelled_parts(options: Options, census: set[str]) -> list[str]:
     reasons = [f"{flag} is not modelled" for flag in options.unmodelled]
     if options.policy != "iree":
         reasons.append(f"this is the {options.policy} policy, for comparison: it is not what IREE 3.14 does")
+    if "iree_linalg_ext.im2col" in census and "tensor.pad" in census:
+        reasons.append("IREE's folding of pads into im2col is not modelled")
     return reasons + [reason for name, reason in _UNMODELLED.items() if name in census]

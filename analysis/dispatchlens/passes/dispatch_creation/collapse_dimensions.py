@@ -3,7 +3,7 @@
 from typing import Final
 
 from dispatchlens.dialects import flow, tensor
-from dispatchlens.ir.core import Op
+from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.driver import RuleSet, drain
 from dispatchlens.ir.interning import BoundedCache
 from dispatchlens.ir.structure import StructureKey, structure_key
@@ -44,12 +44,16 @@ def _is_size_arithmetic(op: Op) -> bool:
     )
 
 
+def _is_from_outside(value: Value, region: Op) -> bool:
+    holder = value.op if value.argument_of is None else value.argument_of.parent
+    return holder is None or not is_inside(holder, region)
+
+
 def _hoist_input_reshapes(builder: Builder, region: Op) -> None:
     builder.insert_before(region)
-    for op in region.entry.ops():
-        if (op.kind in RESHAPES or _is_size_arithmetic(op)) and not any(
-            is_inside(each.op, region) for each in op.operands
-        ):
+    for op in region.regions[0].walk():
+        is_free = op.kind in RESHAPES or _is_size_arithmetic(op)
+        if is_free and all(_is_from_outside(each, region) for each in op.operands):
             builder.move(op)
 
 
@@ -101,7 +105,7 @@ def _decide(builder: Builder, region: Op, ops: list[Op], most_rounds: int) -> li
 def _collapse_region(builder: Builder, region: Op, most_rounds: int) -> None:
     _hoist_input_reshapes(builder, region)
     _sink_output_reshapes(builder, region)
-    ops = region.entry.ops()
+    ops = region.regions[0].walk()
     decisions = _decide(builder, region, ops, most_rounds)
     for position, runs in decisions:
         if ops[position].kind is tensor.EXTRACT_SLICE:
@@ -114,7 +118,7 @@ def _collapse_region(builder: Builder, region: Op, most_rounds: int) -> None:
         drain(
             builder,
             _TIDYING,
-            [op for op in region.entry.ops() if op.kind in RESHAPES or op.kind is tensor.EMPTY],
+            [op for op in region.regions[0].walk() if op.kind in RESHAPES or op.kind is tensor.EMPTY],
         )
 
 

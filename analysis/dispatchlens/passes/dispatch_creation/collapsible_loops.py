@@ -10,7 +10,7 @@ from dispatchlens.ir.core import Op, Value
 from dispatchlens.passes.dispatch_creation.cloning_rules import is_clonable
 from dispatchlens.passes.dispatch_creation.loop_nests import LoopNest, loop_nest
 from dispatchlens.passes.support.attention import ATTENTIONS
-from dispatchlens.passes.support.builder import Builder
+from dispatchlens.passes.support.builder import Builder, has_evident_size
 from dispatchlens.passes.support.dispatch_regions import is_inside
 from dispatchlens.passes.support.drafts import ops_within, uses_indices
 from dispatchlens.passes.support.facts import facts
@@ -79,6 +79,7 @@ def _contiguous_dims(builder: Builder, op: Op) -> list[list[int]]:
             position < rank
             and window.offsets[position] == 0
             and window.sizes[position] == builder.size(source, position)
+            and has_evident_size(source, position)
         ):
             position += 1
         runs.append(list(range(start, position)))
@@ -148,8 +149,11 @@ def collapsible_loops(builder: Builder, region: Op, most_rounds: int) -> dict[Op
     def inner_uses(value: Value) -> list[tuple[Op, int]]:
         return [(op, position) for op in inside for position, each in enumerate(op.operands) if each is value]
 
-    inside = region.entry.ops()[:-1]
-    ops = backward_slice(region.entry.terminator.operands, lambda op: is_local(op) and _is_eligible(op))
+    inside = region.regions[0].walk()[:-1]
+    parts = [op.operands[0] for op in inside if op.kind is tensor.PARALLEL_INSERT_SLICE]
+    ops = backward_slice(
+        parts + region.entry.terminator.operands, lambda op: is_local(op) and _is_eligible(op)
+    )
     loops = {op: _Loops(builder, op) for op in ops}
     for _ in range(most_rounds):
         changed = False

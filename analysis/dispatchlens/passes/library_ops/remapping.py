@@ -9,9 +9,11 @@ from dispatchlens.passes.support.named_ops import named_op
 
 def _is_identity(op: Op) -> bool:
     body, type = op.payload.body, op.result.type
-    if op.operands[0].type is not type or not type.is_static or body.yields[:-1] != body.args:
+    if op.operands[0].type is not type or body.yields[:-1] != body.args:
         return False
-    return op.kind is iree_linalg_ext.MAP_LOAD or arith.constant_integer(body.yields[-1]) == 1
+    if op.kind is iree_linalg_ext.MAP_LOAD:
+        return type.is_static  # A smaller source would be padded.
+    return arith.constant_integer(body.yields[-1]) == 1
 
 
 def simplify_remappings(builder: Builder) -> None:

@@ -121,8 +121,9 @@ class _Splitter:
         sizes, parts = list(self.sizes), []
         builder.insert_at_end(block)
         for loop, counter in zip(self.tiles, counters, strict=True):
-            offsets[loop], sizes[loop] = counter, self._part_length(loop, counter)
-            parts.append(builder.divide(counter, self.tiles[loop]))
+            sizes[loop] = self._part_length(loop, counter)
+            offsets[loop] = 0 if sizes[loop] == self.sizes[loop] else counter
+            parts.append(builder.divide(offsets[loop], self.tiles[loop]))
         starts = self._widened((0,) * self.rank, tuple(parts))
         windows = [
             dense_window(starts, self._widened(builder.sizes(each), (1,) * len(parts)))
