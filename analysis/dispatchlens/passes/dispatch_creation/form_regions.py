@@ -17,7 +17,7 @@ from dispatchlens.passes.support.dispatch_regions import (
     move_producer_in,
 )
 from dispatchlens.passes.support.facts import other_user
-from dispatchlens.passes.support.motion import in_program_order
+from dispatchlens.passes.support.motion import in_dependence_order, in_program_order
 
 
 class _Grouper:
@@ -62,11 +62,19 @@ class _Grouper:
 
     def _is_only_copied(self, op: Op) -> bool:
         """Whether each user of the op has its own copy, so that the op itself will be dead."""
-        groups = self.copied_by.get(op, [])
-        return bool(groups) and all(
-            self.group_of[user] in groups if user in self.group_of else self._is_only_copied(user)
-            for user in op.users()
-        )
+        pending, seen = [op], {op}
+        while pending:
+            copied = pending.pop()
+            for user in copied.users():
+                if user in self.group_of:
+                    if self.group_of[user] not in self.copied_by[copied]:
+                        return False
+                elif user not in self.copied_by:
+                    return False
+                elif user not in seen:
+                    seen.add(user)
+                    pending.append(user)
+        return True
 
     def _join(self, group: FusionGroup, op: Op) -> None:
         group.add(op)
@@ -134,8 +142,11 @@ class _Grouper:
 def _build_region(builder: Builder, group: FusionGroup) -> None:
     members = in_program_order(list(group.members))
     position = members.index(group.anchor)
+    producers = members[:position]
+    if len(producers) > 1:
+        producers = [op for op in in_dependence_order(list(group.members)) if op in producers]
     region = form_region(builder, group.anchor)
-    for producer in reversed(members[:position]):
+    for producer in reversed(producers):
         move_producer_in(builder, producer, region)
     for consumer in members[position + 1 :]:
         move_consumer_in(builder, consumer, region)
