@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from dispatchlens.dialects import arith, flow, hal, iree_encoding, iree_tensor_ext, linalg, tensor
+from dispatchlens.dialects import arith, flow, hal, iree_encoding, iree_tensor_ext, linalg, scf, tensor
 from dispatchlens.dialects.linalg.named import fill_payload
 from dispatchlens.dialects.linalg.structured import transpose_payload
 from dispatchlens.dispatch.verdicts import Reason, Verdict
@@ -80,6 +80,39 @@ def _listed_size(value: Value, position: int) -> Value | None:
     before = [result.type.shape for result in op.results[: value.index]] + [value.type.shape[:position]]
     sizes, taken = op.group(name), sum([shape.count(DYNAMIC) for shape in before])
     return sizes[taken] if taken < len(sizes) else None
+
+
+def _shape_origin(value: Value, position: int) -> Value:
+    """The earliest value of a chain that all have this size. A loop, as chains of insertions can be long."""
+    while value.type.shape[position] == DYNAMIC:
+        source = _shape_source(value)
+        if source is None or not source.type.is_tensor:
+            break
+        value = source
+    return value
+
+
+def has_evident_size(value: Value, position: int) -> bool:
+    """Whether MLIR's analysis of bounds can tell the size. It knows only its own dialects."""
+    if value.type.shape[position] != DYNAMIC:
+        return True
+    return (
+        value.op.kind.dialect in ("tensor", "linalg")
+        and _shape_origin(value, position).op.kind.dialect == "tensor"
+    )
+
+
+def _size_in_all_branches(value: Value, position: int) -> Value | None:
+    origins = [
+        _shape_origin(each.blocks[0].terminator.operands[value.index], position) for each in value.op.regions
+    ]
+    if any(each.type.shape[position] != DYNAMIC for each in origins):
+        return None
+    sizes = {
+        _size_in_all_branches(each, position) if each.op.kind is scf.IF else _listed_size(each, position)
+        for each in origins
+    }
+    return sizes.pop() if len(sizes) == 1 else None
 
 
 def as_size(value: Value) -> Size:
@@ -165,10 +198,22 @@ class Builder(Rewriter):
             for operand in op.operands[1:] if position == op.attrs.integer("dim") else []:
                 total = self.add(total, self.size(operand, position))
             return total
+        owner = value.argument_of.parent if value.argument_of is not None else op
+        if owner is not None and owner.kind is scf.FOR:
+            return self._carried_size(owner, value.index - (owner is not op), position)
         if op.kind is tensor.RESHAPE:
             return self._size_in(op.operands[1], position)
-        listed = _listed_size(value, position)
+        listed = (_size_in_all_branches if op.kind is scf.IF else _listed_size)(value, position)
         return None if listed is None else as_size(listed)
+
+    def _carried_size(self, loop: Op, number: int, position: int) -> Size | None:
+        """The size of a loop's carried tensor, if each trip keeps it."""
+        first = self.size(loop.operands[3 + number], position)
+        last = _shape_origin(loop.entry.terminator.operands[number], position)
+        is_kept = last is loop.entry.args[1 + number] or (
+            last.type.shape[position] == DYNAMIC and _listed_size(last, position) is first
+        )
+        return first if is_kept else None
 
     def _size_in(self, shape: Value, position: int) -> Size | None:
         """An element of a `tensor.reshape`'s shape, if that is built in the function."""
@@ -186,11 +231,7 @@ class Builder(Rewriter):
         return size
 
     def size(self, value: Value, position: int) -> Size:
-        while value.type.shape[position] == DYNAMIC:  # A loop, as chains of insertions can be long.
-            source = _shape_source(value)
-            if source is None or not source.type.is_tensor:
-                break
-            value = source
+        value = _shape_origin(value, position)
         known = self.known_size(value, position)
         if known is not None:
             return known

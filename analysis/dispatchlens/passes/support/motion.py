@@ -67,5 +67,18 @@ def in_program_order(ops: list[Op]) -> list[Op]:
     return sorted(ops, key=_order)
 
 
+def in_dependence_order(ops: list[Op]) -> list[Op]:
+    """MLIR's topological sort: sweep the list, swapping each op whose producers are placed to the next place."""
+    ops, waiting, placed = list(ops), set(ops), 0
+    while placed < len(ops):
+        for position in range(placed, len(ops)):
+            op = ops[position]
+            if not any(value.op in waiting for value in needed_values(op)):
+                waiting.remove(op)
+                ops[position], ops[placed] = ops[placed], op
+                placed += 1
+    return ops
+
+
 def _order(op: Op) -> int:
     return op.order

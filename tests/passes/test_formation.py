@@ -1,0 +1,124 @@
+"""Which ops share a dispatch, and what its loops become."""
+
+from tests.conformance.annotated import check_dispatches
+
+
+def test_an_elementwise_user_joins_a_matmul():
+    check_dispatches("""
+!t = tensor<8x8xf32>
+func.func @f(%a: !t, %init: !t) -> !t {
+  %zero = arith.constant 0.0 : f32
+  %acc = linalg.fill ins(%zero : f32) outs(%init : !t) -> !t
+  //     ^^^^^^^^^^^ f_dispatch_0_matmul_8x8x8_f32
+  %m = linalg.matmul ins(%a, %a : !t, !t) outs(%acc : !t) -> !t
+  //   ^^^^^^^^^^^^^ f_dispatch_0_matmul_8x8x8_f32
+  %r = math.exp %m : !t
+  //   ^^^^^^^^ f_dispatch_0_matmul_8x8x8_f32
+  return %r : !t
+}""")
+
+
+def test_an_optimization_barrier_keeps_them_apart():
+    check_dispatches("""
+!t = tensor<8x8xf32>
+func.func @f(%a: !t, %acc: !t) -> !t {
+  %m = linalg.matmul ins(%a, %a : !t, !t) outs(%acc : !t) -> !t
+  //   ^^^^^^^^^^^^^ f_dispatch_0_matmul_8x8x8_f32
+  %stored = util.optimization_barrier %m : !t
+  %r = math.exp %stored : !t
+  //   ^^^^^^^^ f_dispatch_1_elementwise_64_f32
+  return %r : !t
+}""")
+
+
+def test_a_written_region_keeps_its_ops_and_takes_no_others():
+    check_dispatches("""
+!t = tensor<8x8xf32>
+func.func @f(%a: !t, %acc: !t) -> !t {
+  %both = flow.dispatch.region -> (!t) {
+    %first = linalg.matmul ins(%a, %a : !t, !t) outs(%acc : !t) -> !t
+    //       ^^^^^^^^^^^^^ f_dispatch_0_matmul_8x8x8_f32
+    %second = linalg.matmul ins(%first, %a : !t, !t) outs(%acc : !t) -> !t
+    //        ^^^^^^^^^^^^^ f_dispatch_0_matmul_8x8x8_f32
+    flow.return %second : !t
+  }
+  %r = math.exp %both : !t
+  //   ^^^^^^^^ f_dispatch_1_elementwise_64_f32
+  return %r : !t
+}""")
+
+
+def test_a_widening_is_cloned_into_each_user():
+    check_dispatches("""
+!t = tensor<8x8xf32>
+func.func @f(%q: tensor<8x8xi8>, %a: !t, %acc: !t) -> !t {
+  %wide = arith.sitofp %q : tensor<8x8xi8> to !t
+  //      ^^^^^^^^^^^^ f_dispatch_0_matmul_8x8x8_f32
+  //      ^^^^^^^^^^^^ f_dispatch_1_matmul_8x8x8_f32
+  %first = linalg.matmul ins(%a, %wide : !t, !t) outs(%acc : !t) -> !t
+  //       ^^^^^^^^^^^^^ f_dispatch_0_matmul_8x8x8_f32
+  %second = linalg.matmul ins(%wide, %first : !t, !t) outs(%acc : !t) -> !t
+  //        ^^^^^^^^^^^^^ f_dispatch_1_matmul_8x8x8_f32
+  return %second : !t
+}""")
+
+
+def test_unrelated_ops_on_single_elements_share_a_dispatch():
+    check_dispatches("""
+!t = tensor<f32>
+func.func @f(%a: !t, %b: !t, %v: tensor<8xf32>) -> (!t, !t) {
+  %x = math.exp %a : !t
+  //   ^^^^^^^^ f_dispatch_0_elementwise
+  %y = math.log %b : !t
+  //   ^^^^^^^^ f_dispatch_0_elementwise
+  %sum = linalg.reduce { arith.addf } ins(%v : tensor<8xf32>) outs(%x : !t) dimensions = [0]
+  //     ^^^^^^^^^^^^^ f_dispatch_1_reduction_8_f32
+  %product = linalg.reduce { arith.mulf } ins(%v : tensor<8xf32>) outs(%y : !t) dimensions = [0]
+  //         ^^^^^^^^^^^^^ f_dispatch_2_reduction_8_f32
+  return %sum, %product : !t, !t
+}""")
+
+
+def test_scalar_ops_on_either_side_of_a_larger_op_do_not():
+    check_dispatches("""
+!t = tensor<f32>
+func.func @f(%a: !t, %v: tensor<8xf32>) -> !t {
+  %start = math.exp %a : !t
+  //       ^^^^^^^^ f_dispatch_0_elementwise
+  %sum = linalg.reduce { arith.addf } ins(%v : tensor<8xf32>) outs(%start : !t) dimensions = [0]
+  //     ^^^^^^^^^^^^^ f_dispatch_1_reduction_8_f32
+  %r = math.log %sum : !t
+  //   ^^^^^^^^ f_dispatch_2_elementwise
+  return %r : !t
+}""")
+
+
+def test_neighbouring_loops_of_one_kind_collapse():
+    check_dispatches("""
+func.func @f(%a: tensor<2x3x4x5xf32>, %sum: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %r = linalg.reduce { arith.addf } ins(%a : tensor<2x3x4x5xf32>) outs(%sum : tensor<2x3xf32>) dimensions = [2, 3]
+  //   ^^^^^^^^^^^^^ f_dispatch_0_reduction_6x20_f32
+  return %r : tensor<2x3xf32>
+}""")
+
+
+def test_loops_that_a_transpose_parts_do_not():
+    check_dispatches("""
+func.func @f(%a: tensor<2x3x4xf32>, %init: tensor<4x2x3xf32>) -> tensor<4x2x3xf32> {
+  %r = linalg.transpose ins(%a : tensor<2x3x4xf32>) outs(%init : tensor<4x2x3xf32>) permutation = [2, 0, 1]
+  //   ^^^^^^^^^^^^^^^^ f_dispatch_0_transpose_6x4_f32
+  return %r : tensor<4x2x3xf32>
+}""")
+
+
+def test_equal_executables_merge_once_collapsed():
+    check_dispatches("""
+func.func @f(%a: tensor<4x8xf32>, %b: tensor<2x16xf32>) -> (tensor<4x8xf32>, tensor<2x16xf32>, tensor<4x8xf32>) {
+  %x = math.exp %a : tensor<4x8xf32>
+  //   ^^^^^^^^ f_dispatch_0_elementwise_32_f32
+  %y = math.exp %b : tensor<2x16xf32>
+  //   ^^^^^^^^ f_dispatch_1_elementwise_32_f32 runs as f_dispatch_0_elementwise_32_f32
+  %z = math.log %a : tensor<4x8xf32>
+  //   ^^^^^^^^ f_dispatch_2_elementwise_32_f32
+  return %x, %y, %z : tensor<4x8xf32>, tensor<2x16xf32>, tensor<4x8xf32>
+}""")
