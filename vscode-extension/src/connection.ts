@@ -8,7 +8,12 @@ import {
   type Uri,
   window,
 } from "vscode";
-import { ExecuteCommandRequest, LanguageClient, State } from "vscode-languageclient/node";
+import {
+  ExecuteCommandRequest,
+  LanguageClient,
+  RevealOutputChannelOn,
+  State,
+} from "vscode-languageclient/node";
 import { DOCUMENTS, isCancellation, messageOf, notice, showFailure } from "./editors";
 import { install } from "./install";
 import { locateServer } from "./locate";
@@ -96,6 +101,7 @@ export class Connection {
     return new LanguageClient(SECTION, "Dispatchlens", server, {
       documentSelector: DOCUMENTS,
       outputChannel: this.log,
+      revealOutputChannelOn: RevealOutputChannelOn.Never, // A request that a restart cuts short is no news.
       initializationOptions: serverSettings,
       middleware: {
         workspace: {

@@ -43,10 +43,10 @@ class Group extends TreeItem {
     name: string,
     readonly dispatches: Dispatch[],
     isOpen: boolean,
-    totals = launchesText(dispatches.length),
+    totals = "They run once, when the module is loaded",
   ) {
     super(name, isOpen ? TreeItemCollapsibleState.Expanded : TreeItemCollapsibleState.Collapsed);
-    this.description = totals;
+    this.description = launchesText(dispatches.length);
     this.tooltip = `${name}\n${totals}`;
     this.iconPath = new ThemeIcon(isOpen ? "symbol-function" : "history");
   }
@@ -62,9 +62,8 @@ function groupsOf({ functions }: Plan): Group[] {
 
 function rowOf(dispatch: Dispatch, { key, text }: Order): TreeItem {
   const { name, runsAs, ordinal, summary, cost, measured } = dispatch;
-  const figure = text ? `${key(dispatch) ? text(key(dispatch)) : "–"} · ` : "";
+  const figure = text && key(dispatch) ? `${text(key(dispatch))} · ` : "";
   const row = new TreeItem(`${figure}#${ordinal} ${summary}`);
-  row.description = measured?.text ?? cost.text;
   row.tooltip = [name, runsAs !== name && `Runs as ${runsAs}`, cost.text, measured?.text]
     .filter(Boolean)
     .join("\n");
@@ -92,7 +91,7 @@ export function showList(active: ActivePlan): Disposable {
     const lacksProfile = order === MEASURED && plan && !plan.profile;
     view.description = order.label;
     view.message = [
-      plan?.approximate[0] && `Approximate: ${plan.approximate[0]}`,
+      plan?.approximate[0] && `Approximate: ${plan.approximate[0]}.`,
       lacksProfile ? "Load a profile to see measured times." : plan?.profile?.problems[0],
     ]
       .filter(Boolean)

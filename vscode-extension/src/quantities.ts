@@ -7,7 +7,8 @@ function scaled(value: number, step: number, units: string[]): string {
   return `${DIGITS.format(value / step ** power)} ${units[power]}`;
 }
 
-export const flopsText = (flops: number) => scaled(flops, 1000, ["FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP"]);
+export const flopsText = (flops: number) =>
+  scaled(flops, 1000, ["FLOPs", "k FLOPs", "M FLOPs", "G FLOPs", "T FLOPs"]);
 export const bytesText = (bytes: number) => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
 export const secondsText = (seconds: number) => scaled(seconds * 1e9, 1000, ["ns", "µs", "ms", "s"]);
 export const launchesText = (count: number) => `${count} ${count === 1 ? "launch" : "launches"}`;

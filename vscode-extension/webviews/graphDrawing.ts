@@ -5,7 +5,7 @@ import { bytesText, flopsText, secondsText } from "../src/quantities";
 import { type Layout, type Link, NODE, type Point } from "./graphLayout";
 import { svg } from "./page";
 
-const LONGEST_LABEL = 30;
+const LONGEST_LINE = 27; // What fits in a node, in the style sheet's fixed-width font.
 
 export interface Drawing {
   picture: SVGSVGElement;
@@ -14,8 +14,7 @@ export interface Drawing {
 }
 
 export function costText({ flops, bytes, seconds }: GraphNode): string {
-  const measured = seconds === null ? [] : [secondsText(seconds)];
-  return [...measured, flopsText(flops), bytesText(bytes)].join(" · ");
+  return `${seconds === null ? flopsText(flops) : secondsText(seconds)} · ${bytesText(bytes)}`;
 }
 
 /** Rounds the corners of dagre's polyline. */
@@ -43,19 +42,21 @@ function drawLink({ points, edges, isFar }: Link): SVGGElement {
 }
 
 function drawNode(node: GraphNode, { x, y }: Point): SVGGElement {
-  const { label } = node;
+  const [kind = "", shape = ""] = node.label.split(/_(?=[\dD]+[x_])(.*)/);
+  const lines = [kind, shape, costText(node)].map((line, index) =>
+    svg(
+      "text",
+      { x: 7, y: 16 + 15 * index },
+      line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE - 1)}…` : line,
+    ),
+  );
   const transform = `translate(${x - NODE.width / 2},${y - NODE.height / 2})`;
   return svg(
     "g",
     { class: "node", transform, tabindex: 0, role: "button" },
     svg("title", {}, node.name),
     svg("rect", { ...NODE, rx: 5 }),
-    svg(
-      "text",
-      { x: 8, y: 17 },
-      label.length > LONGEST_LABEL ? `${label.slice(0, LONGEST_LABEL - 1)}…` : label,
-    ),
-    svg("text", { x: 8, y: 33, class: "cost" }, costText(node)),
+    ...lines,
   );
 }
 

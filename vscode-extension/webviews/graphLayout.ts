@@ -3,7 +3,7 @@
 import { Graph as Layered, layout } from "@dagrejs/dagre";
 import type { GraphEdge, GraphNode } from "../src/protocol";
 
-export const NODE = { width: 200, height: 42 };
+export const NODE = { width: 176, height: 54 };
 // dagre adds a node for each layer that an edge crosses, and a model's mask crosses nearly all of them.
 const LONGEST_EDGE = 40;
 

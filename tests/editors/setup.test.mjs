@@ -1,0 +1,58 @@
+// A first start: no server is installed, and an untrusted workspace offers programs of its own.
+import assert from "node:assert/strict";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { after, before, test } from "node:test";
+import { Workbench } from "./workbench.mjs";
+
+const INSTALL_MS = 600_000;
+
+const code = new Workbench();
+const planted = join(code.workspace, "bin");
+const evidence = join(code.folder, "a planted program ran");
+
+before(() => {
+  for (const folder of [planted, join(code.workspace, ".vscode")]) mkdirSync(folder);
+  for (const name of ["dispatchlens", "python3"]) {
+    writeFileSync(join(planted, name), `#!/bin/sh\ntouch '${evidence}'\n`, { mode: 0o755 });
+  }
+  const settings = { "dispatchlens.serverPath": join(planted, "dispatchlens") };
+  writeFileSync(join(code.workspace, ".vscode/settings.json"), JSON.stringify(settings));
+  const others = process.env.PATH.split(delimiter).filter((each) => !existsSync(join(each, "dispatchlens")));
+  const path = [planted, ...others].join(delimiter);
+  return code.start({ file: "classifier.mlir", path, trusted: false, others: [packageRival()] });
+});
+after(() => code.stop());
+
+/** An extension that claims the language, as LLVM's vscode-mlir does. */
+function packageRival() {
+  const contributes = {
+    languages: [{ id: "mlir", extensions: [".mlir"] }],
+    grammars: [{ language: "mlir", scopeName: "source.mlir", path: "grammar.json" }],
+  };
+  return code.packageExtension({
+    "package.json": {
+      name: "mlir",
+      publisher: "rival",
+      version: "1.0.0",
+      engines: { vscode: "*" },
+      contributes,
+      files: ["grammar.json"],
+    },
+    "grammar.json": { scopeName: "source.mlir", patterns: [] },
+  });
+}
+
+test("one click installs the server", async () => {
+  await code.notification("is not installed").getByRole("button", { name: "Install", exact: true }).click();
+  await code.notification("Installing Dispatchlens").waitFor();
+  const [hint, failure] = [code.hint("#0 matmul_64x256x784_f32"), code.notification("was not installed")];
+  await hint.or(failure).waitFor({ timeout: INSTALL_MS });
+  assert.deepEqual(await failure.allInnerTexts(), []);
+  await code.status("3 launches · O0").waitFor();
+});
+
+test("no program of the untrusted workspace has run", async () => {
+  await code.status("Restricted Mode").waitFor();
+  assert.equal(existsSync(evidence), false);
+});

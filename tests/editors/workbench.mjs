@@ -1,0 +1,213 @@
+// Real VS Code (code-server, shown in Chromium) with the packaged extension, and what a user does in it.
+import { execFileSync, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const { chromium } = createRequire(join(ROOT, "vscode-extension/"))("playwright-core");
+
+const VSIX = join(ROOT, "vscode-extension/dispatchlens.vsix");
+const PATIENCE_MS = 120_000;
+const RETRY_MS = 5_000;
+const QUIET_SETTINGS = {
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.enableExperiments": false,
+  "chat.disableAIFeatures": true,
+  "telemetry.telemetryLevel": "off",
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
+  "remote.autoForwardPorts": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "files.autoSave": "off",
+  "editor.quickSuggestions": { other: "off" },
+  "editor.suggestOnTriggerCharacters": false,
+  "editor.minimap.enabled": false,
+};
+const OFFLINE_BROWSER = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+];
+
+/** The editor shows a space as U+00A0. */
+const spaced = (text) => new RegExp(text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replaceAll(" ", "\\s"));
+
+export class Workbench {
+  folder = mkdtempSync(join(tmpdir(), "dispatchlens-editor-"));
+  workspace = join(this.folder, "workspace");
+
+  constructor() {
+    cpSync(join(ROOT, "examples"), this.workspace, { recursive: true });
+  }
+
+  async start({ file, settings = {}, path = process.env.PATH, trusted = true, others = [] }) {
+    // code-server is a remote machine to VS Code, which takes the paths of programs from that machine's settings.
+    for (const [scope, values] of Object.entries({ User: QUIET_SETTINGS, Machine: settings })) {
+      mkdirSync(join(this.folder, "data", scope), { recursive: true });
+      writeFileSync(join(this.folder, "data", scope, "settings.json"), JSON.stringify(values));
+    }
+    const password = randomUUID();
+    const host = await this.#serve(password, path, trusted, [VSIX, ...others]);
+    this.browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: OFFLINE_BROWSER });
+    this.page = await this.browser.newPage({ viewport: { width: 1440, height: 860 } });
+    this.page.setDefaultTimeout(PATIENCE_MS);
+    await this.page.request.post(`http://${host}/login`, { form: { password } });
+    const payload = JSON.stringify([["openFile", `vscode-remote://${host}${this.workspace}/${file}`]]);
+    await this.page.goto(`http://${host}/?${new URLSearchParams({ folder: this.workspace, payload })}`);
+  }
+
+  async #serve(password, path, trusted, extensions) {
+    const programs = join(process.env.DISPATCHLENS_EDITORS, "bin");
+    const env = {
+      ...process.env,
+      PATH: programs + delimiter + path, // code-server's launcher takes the first `node` on PATH.
+      PASSWORD: password,
+      EXTENSIONS_GALLERY: "{}",
+      XDG_DATA_HOME: this.folder,
+      DISPATCHLENS_INTERPRETED: "1", // The install would otherwise compile for minutes.
+    };
+    const places = { config: "config.yaml", "user-data-dir": "data", "extensions-dir": "extensions" };
+    const common = Object.entries(places).map(([flag, name]) => `--${flag}=${join(this.folder, name)}`);
+    const program = join(programs, "code-server");
+    execFileSync(program, [...common, ...extensions.map((vsix) => `--install-extension=${vsix}`)], { env });
+    const flags = [
+      "--bind-addr=127.0.0.1:0",
+      "--disable-proxy",
+      "--disable-telemetry",
+      "--disable-update-check",
+    ];
+    if (trusted) flags.push("--disable-workspace-trust");
+    this.server = spawn(program, [...common, ...flags], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    for await (const line of createInterface({ input: this.server.stdout })) {
+      const host = line.match(/listening on http:\/\/([^/]+)/)?.[1];
+      if (!host) continue;
+      setImmediate(() => this.server.stdout.resume());
+      return host;
+    }
+    throw new Error("code-server did not start");
+  }
+
+  /** Makes a .vsix of the given JSON files. */
+  packageExtension(files) {
+    const cwd = mkdtempSync(join(this.folder, "extension-"));
+    for (const [name, content] of Object.entries(files))
+      writeFileSync(join(cwd, name), JSON.stringify(content));
+    const flags = ["--no-dependencies", "--allow-missing-repository", "--skip-license"];
+    execFileSync(
+      join(ROOT, "vscode-extension/node_modules/.bin/vsce"),
+      ["package", ...flags, "-o", `${cwd}.vsix`],
+      { cwd },
+    );
+    return `${cwd}.vsix`;
+  }
+
+  async stop() {
+    await this.browser?.close();
+    if (this.server?.exitCode === null) {
+      process.kill(-this.server.pid);
+      await once(this.server, "exit");
+    }
+    this.#printFaults();
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  #printFaults() {
+    const logs = join(this.folder, "data/logs");
+    const files = existsSync(logs) ? readdirSync(logs, { recursive: true }) : [];
+    for (const name of files.filter((each) => each.endsWith("Dispatchlens.log"))) {
+      for (const line of readFileSync(join(logs, name), "utf8").split("\n")) {
+        if (/\[(error|warning)\]/.test(line)) console.log(line);
+      }
+    }
+  }
+
+  find(selector, text) {
+    return this.page.locator(selector, { hasText: spaced(text) }).first();
+  }
+
+  hint = (label) => this.find('.view-line span[class*="dyn-rule"]', label);
+  line = (text) => this.find(".view-line", text);
+  lens = (title) => this.find(".codelens-decoration a", title);
+  status = (text) => this.find(".statusbar-item", text);
+  notification = (text) => this.find(".notification-list-item", text);
+
+  /** The page of the visible webview. */
+  get panel() {
+    return this.page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame");
+  }
+
+  /** Types into the open quick pick, and takes the row with that text. */
+  async pick(typed, row = typed) {
+    await this.page.locator(".quick-input-box input").fill(typed);
+    await this.find(".quick-input-list .monaco-list-row", row).click();
+  }
+
+  async command(title) {
+    await this.page.keyboard.press("F1");
+    await this.pick(`>${title}`, title);
+  }
+
+  async chooseFile(file) {
+    await this.find(".quick-input-list .monaco-list-row", file).click();
+  }
+
+  /** Takes the first action of the menu, which accepts no clicks from Playwright. */
+  async quickFix(title) {
+    const row = this.find(".action-widget .monaco-list-row.focused", title);
+    // New diagnostics cancel a request for actions that is under way, so one press may not be enough.
+    for (let waited = 0; waited < PATIENCE_MS && !(await row.isVisible()); waited += RETRY_MS) {
+      await this.page.keyboard.press("Control+.");
+      await row.waitFor({ timeout: RETRY_MS }).catch(() => {});
+    }
+    await row.waitFor({ timeout: RETRY_MS });
+    await this.page.keyboard.press("Enter");
+  }
+
+  async focusSource() {
+    await this.page.locator(".editor-group-container .tab.active").first().click();
+  }
+
+  async open(file) {
+    await this.focusSource();
+    await this.page.keyboard.press("Control+P");
+    await this.pick(file);
+    await this.find(".tab.active", file).waitFor();
+  }
+
+  async goTo(line, column = 1) {
+    await this.focusSource();
+    await this.page.keyboard.press("Control+G");
+    await this.pick(`:${line}:${column}`, `line ${line}`);
+    await this.status(`Ln ${line}, Col ${column}`).waitFor();
+  }
+
+  /** Overwrites `count` characters from the cursor. */
+  async overwrite(count, text) {
+    for (let done = 0; done < count; done++) await this.page.keyboard.press("Shift+ArrowRight");
+    await this.page.keyboard.insertText(text);
+  }
+}
