@@ -7,11 +7,11 @@ from dispatchlens.diagnostic import ERROR
 from dispatchlens.document.snapshot import Part
 from dispatchlens.document.text import encode
 from dispatchlens.interpreter.errors import RunError
-from dispatchlens.transforming import FLOW, REGIONS, Transformed, after_passes, after_pipeline
 from dispatchlens.options import FlagError
 from dispatchlens.passes.catalog import PASSES
 from dispatchlens.passes.input.copying import TooLargeError
 from dispatchlens.passes.requests import Request, separate_passes
+from dispatchlens.transforming import FLOW, REGIONS, Transformed, after_passes, after_pipeline
 from dispatchlens.wording import plural
 from dispatchlens_server.commands.common import FINDINGS, UsageError, check_flags, complain, load
 
