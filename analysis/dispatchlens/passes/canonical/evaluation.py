@@ -26,20 +26,22 @@ _SIGNED: Final[dict[str, Callable[..., Any]]] = {
     "floordivsi": operator.floordiv, "ceildivsi": lambda left, right: -(-left // right),
     "remsi": lambda left, right: left - _toward_zero(left, right) * right, "maxsi": max, "minsi": min,
     "andi": operator.and_, "ori": operator.or_, "xori": operator.xor, "absi": abs,
-    "shli": lambda left, right: left << min(right, 128), "shrsi": operator.rshift,
-    "addf": operator.add, "subf": operator.sub, "mulf": operator.mul, "divf": operator.truediv, "negf": operator.neg,
+    "shli": lambda left, right: left << min(right, 128), "shrsi": operator.rshift, "addf": operator.add,
+    "subf": operator.sub, "mulf": operator.mul, "divf": operator.truediv, "negf": operator.neg,
     "maximumf": max, "minimumf": min, "maxnumf": max, "minnumf": min, "absf": abs, "sqrt": math.sqrt,
-    "rsqrt": lambda value: 1 / math.sqrt(value), "exp": math.exp, "log": math.log, "tanh": math.tanh, "erf": math.erf,
-    "sin": math.sin, "cos": math.cos, "powf": math.pow, "fpowi": math.pow, "floor": math.floor, "ceil": math.ceil,
-    "roundeven": round, "extf": _same, "truncf": _same, "extsi": _same, "trunci": _same, "sitofp": _same,
-    "fptosi": _same, "fptoui": _same, "index_cast": _same, "select": lambda choice, left, right: left if choice else right,
+    "rsqrt": lambda value: 1 / math.sqrt(value), "exp": math.exp, "log": math.log, "tanh": math.tanh,
+    "erf": math.erf, "sin": math.sin, "cos": math.cos, "powf": math.pow, "fpowi": math.pow,
+    "floor": math.floor, "ceil": math.ceil, "roundeven": round, "extf": _same, "truncf": _same,
+    "extsi": _same, "trunci": _same, "sitofp": _same, "fptosi": _same, "fptoui": _same, "index_cast": _same,
+    "select": lambda choice, left, right: left if choice else right,
 }  # fmt: skip
 _UNSIGNED: Final[dict[str, Callable[..., Any]]] = {
-    "divui": operator.floordiv, "ceildivui": _SIGNED["ceildivsi"], "remui": operator.mod, "maxui": max, "minui": min,
-    "shrui": operator.rshift, "extui": _same, "uitofp": _same, "index_castui": _same,
+    "divui": operator.floordiv, "ceildivui": _SIGNED["ceildivsi"], "remui": operator.mod, "maxui": max,
+    "minui": min, "shrui": operator.rshift, "extui": _same, "uitofp": _same, "index_castui": _same,
 }  # fmt: skip
 _COMPARISONS: Final[dict[str, Callable[..., Any]]] = {
-    "eq": operator.eq, "ne": operator.ne, "lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge,
+    "eq": operator.eq, "ne": operator.ne, "lt": operator.lt, "le": operator.le, "gt": operator.gt,
+    "ge": operator.ge,
 }  # fmt: skip
 
 

@@ -32,7 +32,8 @@ _IDEMPOTENT: Final = (
 # An op, and the ops that it undoes when it gives back their operand's type.
 _UNDOES: Final = {
     arith.NEGF: (arith.NEGF,), arith.TRUNCF: (arith.EXTF,), arith.TRUNCI: (arith.EXTSI, arith.EXTUI),
-    arith.INDEX_CAST: (arith.INDEX_CAST,), arith.INDEX_CASTUI: (arith.INDEX_CASTUI,), arith.BITCAST: (arith.BITCAST,),
+    arith.INDEX_CAST: (arith.INDEX_CAST,), arith.INDEX_CASTUI: (arith.INDEX_CASTUI,),
+    arith.BITCAST: (arith.BITCAST,),
 }  # fmt: skip
 _CANCELS: Final = {arith.ADDI: arith.SUBI, arith.SUBI: arith.ADDI, arith.DIVSI: arith.MULI}
 _MIRRORED: Final = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
@@ -191,7 +192,7 @@ def _is_size(value: Value, depth: int = 4) -> bool:
 
 
 def _fold_sign_test(builder: Builder, op: Op) -> bool:
-    """From iree-util-optimize-int-arithmetic. Frontends test sizes for the negative ones of `view` and `expand`."""
+    """From iree-util-optimize-int-arithmetic. Frontends test sizes for the -1 of `view` and `expand`."""
     predicate = op.attrs.string("predicate")
     if predicate not in ("slt", "sge") or not _is(op.operands[1], 0) or not _is_size(op.operands[0]):
         return False

@@ -1,4 +1,4 @@
-"""Barriers at the edges of the computation, which keep reshapes of inputs and outputs from spreading into it."""
+"""Barriers around the computation, which keep reshapes of inputs and outputs from spreading into it."""
 
 from typing import Final
 
@@ -31,7 +31,7 @@ def _computed_inputs(arguments: list[Value]) -> list[Value]:
             fresh = [] if _computes(user) else [result for result in user.results if result not in seen]
             seen.update(dict.fromkeys(fresh))
             pending += fresh
-    return [value for value in seen if value.type.is_tensor and any(_computes(user) for user in value.users)]
+    return [value for value in seen if value.type.is_tensor and _has_computing_user(value)]
 
 
 def insert_barriers(builder: Builder) -> None:
@@ -48,10 +48,7 @@ def insert_barriers(builder: Builder) -> None:
 
 
 def _has_computing_user(value: Value) -> bool:
-    for user in value.users:
-        if _computes(user):
-            return True
-    return False
+    return any(_computes(user) for user in value.users)
 
 
 def _reshape_above_start(builder: Builder, op: Op) -> bool:

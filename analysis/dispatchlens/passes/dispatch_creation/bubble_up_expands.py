@@ -92,9 +92,10 @@ class _Bubbler:
         if not self._may_expand(producer) or in_dispatch(op):
             return False
         # Unit dimensions were dropped for a reason: bring them back only if that lets something fuse.
-        if adds_unit_dims(groups_of(op), result.type.shape):
-            if producer.use_count != 1 or not any(is_tensor_work(user) for user in result.users):
-                return False
+        if adds_unit_dims(groups_of(op), result.type.shape) and (
+            producer.use_count != 1 or not any(is_tensor_work(user) for user in result.users)
+        ):
+            return False
         return expand_producer(builder, op)
 
     def expand_user(self, builder: Builder, op: Op) -> bool:
@@ -103,9 +104,9 @@ class _Bubbler:
             if collapse.kind is not tensor.COLLAPSE_SHAPE or not self._may_expand(op):
                 continue
             source = collapse.operands[0]
-            if is_tensor_work(source.op) or not adds_unit_dims(groups_of(collapse), source.type.shape):
-                if expand_user(builder, op, position):
-                    return True
+            helps = is_tensor_work(source.op) or not adds_unit_dims(groups_of(collapse), source.type.shape)
+            if helps and expand_user(builder, op, position):
+                return True
         return False
 
 

@@ -41,7 +41,8 @@ SHARED_WIDENING: Final = Reason(
 )
 NARROWING: Final = Reason(
     REFUSED,
-    "{producer} narrows its elements, so it stays with its own producer, and the narrow tensor is the one stored",
+    "{producer} narrows its elements, so it stays with its own producer, "
+    "and the narrow tensor is the one stored",
     ("--iree-dispatch-creation-enable-early-trunc-fusion",),
 )
 REREAD_BY_REDUCTION: Final = Reason(

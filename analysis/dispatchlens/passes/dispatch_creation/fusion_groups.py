@@ -111,13 +111,13 @@ class FusionGroup:
         if sum([len(op.operands) for op in ops]) <= MOST_OPERANDS:
             return False
         read = {
-            value.op
+            value
             for op in ops
             for value in op.operands
             if value.type.is_tensor and value.op.block is not None
         }
         inputs = [
-            op for op in read if op not in ops and op.kind is not linalg.FILL and op.kind is not tensor.EMPTY
+            each for each in read if each.op not in ops and each.op.kind not in (linalg.FILL, tensor.EMPTY)
         ]
         outputs = [
             result for op in ops for result in op.results if any(user not in ops for user in result.users)

@@ -1,4 +1,4 @@
-"""Bringing a generic op's trivial producers into its body: fills, constants, and tensors that it gathers from."""
+"""Bringing a generic op's trivial producers into its body: fills, constants and gathered tensors."""
 
 from typing import Final
 

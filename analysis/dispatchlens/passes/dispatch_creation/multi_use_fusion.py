@@ -15,7 +15,8 @@ from dispatchlens.passes.support.operands import PRUNING
 
 SHARED_LOOPS: Final = Reason(
     MOVED,
-    "{consumer} is the first user of the elementwise {producer}, so one loop nest computes both and returns both",
+    "{consumer} is the first user of the elementwise {producer}, "
+    "so one loop nest computes both and returns both",
     ("--iree-dispatch-creation-fuse-multi-use=false",),
 )
 _TIDYING: Final[RuleSet[Builder]] = FOLDS + PRUNING

@@ -45,11 +45,9 @@ def _sink_expand(builder: Builder, op: Op) -> bool:
             for each in op.operands[: len(op.payload.maps)]
             if each.op.kind.is_structured and each.op.use_count == 1
         ]
-        if _can_lead_dispatch(producer) and not any(
-            _is_better_partner(rival, producer, op) for rival in rivals
-        ):
-            if collapse_around(builder, op, position, expand):
-                return True
+        is_best = not any(_is_better_partner(rival, producer, op) for rival in rivals)
+        if is_best and _can_lead_dispatch(producer) and collapse_around(builder, op, position, expand):
+            return True
     return False
 
 

@@ -1,4 +1,4 @@
-"""Reordering loops: reductions innermost, and elementwise ops in the order of the reduction that feeds them."""
+"""Reordering loops: reductions innermost, and elementwise ops in the order of the reduction before them."""
 
 from functools import cmp_to_key
 from typing import Final

@@ -133,7 +133,7 @@ class _Discovery:
                     pending.append(value.op)
 
     def work_forwards(self) -> None:
-        """In rounds, each op whose producers have proved constant proves so too, and leads on to its users."""
+        """In rounds, each op whose producers have proved constant does too, and leads on to its users."""
         proved: set[Op] = set()
         while self.waiting:
             current, self.waiting = self.waiting, []

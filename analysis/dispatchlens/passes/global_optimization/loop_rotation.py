@@ -22,7 +22,7 @@ def _invariant_ops(loop: Op) -> list[Op]:
 
 
 def _makes_empty_tensor(builder: Builder, loop: Op) -> bool:
-    """Whether in IREE, which shares an empty tensor only with what follows it, the loop would have its own."""
+    """Whether the loop has an empty tensor of its own in IREE, which shares only earlier ones."""
     used = {value for region in loop.regions for op in region.blocks[0].ops() for value in op.operands}
     return any(
         not any(comes_before(user, loop) for user in value.users)

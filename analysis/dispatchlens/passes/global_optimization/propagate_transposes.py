@@ -99,9 +99,13 @@ class _Stages:
     def expand_user_of_transposed(self, builder: Builder, op: Op) -> bool:
         for position in range(op.payload.input_count):
             collapse = op.operands[position].op
-            if collapse.kind is tensor.COLLAPSE_SHAPE and collapse.operands[0].op.kind is linalg.TRANSPOSE:
-                if op.payload.is_parallel and self._may_expand(op) and expand_user(builder, op, position):
-                    return True
+            if (
+                collapse.kind is not tensor.COLLAPSE_SHAPE
+                or collapse.operands[0].op.kind is not linalg.TRANSPOSE
+            ):
+                continue
+            if op.payload.is_parallel and self._may_expand(op) and expand_user(builder, op, position):
+                return True
         return False
 
 

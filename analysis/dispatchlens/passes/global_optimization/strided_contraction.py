@@ -1,4 +1,4 @@
-"""Turning a contraction that skips input elements, such as a strided 1x1 convolution, into a slice and a plain one."""
+"""Turning a strided contraction, such as a strided 1x1 convolution, into a slice and a plain one."""
 
 from dispatchlens.dialects import linalg
 from dispatchlens.ir import affine

@@ -125,7 +125,7 @@ def sink_into_reduction(builder: Builder, op: Op) -> bool:
 
 @memoized
 def transposed_elementwise(source: Payload, permutation: tuple[int, ...]) -> tuple[Payload, int] | None:
-    """If permuting the loops disturbs just one input, which has the output's map: the new payload and that input."""
+    """The permuted payload and the input that it disturbs, if that is just one, with the output's map."""
     if (
         not facts_of(source).is_elementwise
         or uses_indices(source.body)

@@ -34,14 +34,15 @@ NO_SIGNED_WRAP: Final = attributes({"overflowFlags": DialectAttribute("#arith.ov
 
 # Ops whose result has the shape of one operand, with its position.
 _SHAPED_LIKE: Final = {
-    tensor.CAST: 0, tensor.BITCAST: 0, tensor.INSERT: 1, tensor.INSERT_SLICE: 1, linalg.SOFTMAX: 1, linalg.PACK: 1,
-    linalg.UNPACK: 1, iree_tensor_ext.BARRIER_START: 0, iree_tensor_ext.BARRIER_END: 0, iree_encoding.SET_ENCODING: 0,
-    flow.TENSOR_UPDATE: 0, flow.TENSOR_STORE: 1, hal.TENSOR_ALIAS: 0,
+    tensor.CAST: 0, tensor.BITCAST: 0, tensor.INSERT: 1, tensor.INSERT_SLICE: 1, linalg.SOFTMAX: 1,
+    linalg.PACK: 1, linalg.UNPACK: 1, iree_tensor_ext.BARRIER_START: 0, iree_tensor_ext.BARRIER_END: 0,
+    iree_encoding.SET_ENCODING: 0, flow.TENSOR_UPDATE: 0, flow.TENSOR_STORE: 1, hal.TENSOR_ALIAS: 0,
 }  # fmt: skip
 # Ops that list their results' dynamic sizes, with the name of that operand group.
 _SIZED_BY: Final = {
-    tensor.EMPTY: "sizes", tensor.SPLAT: "sizes", tensor.GENERATE: "sizes", tensor.EXPAND_SHAPE: "output_shape",
-    tensor.EXTRACT_SLICE: "sizes", iree_tensor_ext.LOAD: "sizes", hal.TENSOR_IMPORT: "target_dims",
+    tensor.EMPTY: "sizes", tensor.SPLAT: "sizes", tensor.GENERATE: "sizes",
+    tensor.EXPAND_SHAPE: "output_shape", tensor.EXTRACT_SLICE: "sizes", iree_tensor_ext.LOAD: "sizes",
+    hal.TENSOR_IMPORT: "target_dims",
 }  # fmt: skip
 
 

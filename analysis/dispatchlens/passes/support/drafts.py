@@ -122,7 +122,7 @@ class Draft:
         return Recipe(made, tuple(self._argument_picks + capture_picks))
 
     def finish_like(self, source: Payload, own_count: int, yields: list[Value]) -> Recipe:
-        """Finish a draft that changes only the body and captures of any op with `own_count` other operands."""
+        """Finish a draft that changes only the body and captures of an op with `own_count` other operands."""
         body, capture_picks = self.finish_body(yields, source.body.region.blocks[0].terminator.kind)
         made = payload(body, source.maps, source.iterators, source.input_count)
         return Recipe(made, (*range(own_count), *capture_picks))

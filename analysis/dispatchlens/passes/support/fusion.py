@@ -48,7 +48,7 @@ def can_fuse(consumer: Op, position: int) -> bool:
 def _fused(
     producer: Payload, result: int, consumer: Payload, position: int, wanted: tuple[int, ...]
 ) -> tuple[Recipe, list[int]]:
-    """A recipe over the consumer's operands and then the producer's, and the producer results that it keeps."""
+    """A recipe over the consumer's operands and then the producer's, and which producer results it keeps."""
     loops = _producer_loops(producer, result, consumer, position)
     assert loops is not None
     offset = len(consumer.maps) + len(consumer.body.captures)

@@ -117,10 +117,10 @@ def expand_loops(builder: Builder, op: Op, position: int, groups: Groups, sizes:
                 value, operand_groups[each], tuple([new_sizes[loop] for loop in indexing_map.dims])
             )
     made = rebuilt(builder, op, recipe.operands(values + dynamic_part(new_sizes)), recipe.payload)
-    builder.replace(op, [
-        builder.cast(builder.collapse(result, operand_groups[source.input_count + result.index]), op.results[result.index].type)
-        for result in made.results
-    ])  # fmt: skip
+    results = [
+        builder.collapse(each, operand_groups[source.input_count + each.index]) for each in made.results
+    ]
+    builder.replace(op, [builder.cast(results[each.index], each.type) for each in op.results])
     return made
 
 

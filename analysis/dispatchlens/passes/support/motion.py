@@ -68,7 +68,7 @@ def in_program_order(ops: list[Op]) -> list[Op]:
 
 
 def in_dependence_order(ops: list[Op]) -> list[Op]:
-    """MLIR's topological sort: sweep the list, swapping each op whose producers are placed to the next place."""
+    """MLIR's topological sort: sweep the list, swapping forward each op whose producers are placed."""
     ops, waiting, placed = list(ops), set(ops), 0
     while placed < len(ops):
         for position in range(placed, len(ops)):

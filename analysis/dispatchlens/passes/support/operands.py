@@ -1,4 +1,4 @@
-"""Removing a generic op's duplicate and unused operands and results (MLIR's EraseUnusedOperandsAndResults)."""
+"""Removing a generic op's duplicate and unused operands and results, as MLIR does."""
 
 from typing import Final
 
