@@ -73,6 +73,7 @@ class Installer {
     for (const name of selected ? [selected, ...PYTHONS] : PYTHONS) {
       const python = await findProgram(name);
       if (python && (await this.python(python, "-c", VERSION_CHECK).catch(() => false))) return python;
+      if (this.token.isCancellationRequested) throw new CancellationError();
     }
     throw new Error("it needs Python 3.11 or newer, and none was found on PATH");
   }

@@ -3,7 +3,6 @@
 import type { Range } from "vscode-languageclient";
 
 export interface Place {
-  op: string;
   range: Range;
 }
 
@@ -36,7 +35,6 @@ export interface Plan {
   optLevel: string;
   flags: string[];
   approximate: string[];
-  device: string;
   profile: { problems: string[] } | null;
   totals: Totals & { initializerLaunches: number };
   functions: PlanFunction[];
@@ -75,9 +73,9 @@ export interface Arguments {
 }
 
 export interface TextResult {
-  title: string;
+  title?: string;
   text: string;
-  language: string;
+  language?: string;
 }
 
 export interface RunOptions {
@@ -124,7 +122,6 @@ export interface Report {
   title: string;
   status: "passed" | "failed" | "unsupported" | "refused" | "stopped";
   conclusion: string;
-  dispatch: string | null;
   findings: Remark[];
   inputs: Summary[];
   outputs: Summary[];

@@ -55,7 +55,8 @@ export function presentRuns(extension: Uri, connection: Connection): void {
         seed: settings().get<number>("run.seed"),
         sizes: settings().get<number[]>("run.sizes"),
       };
-      return run(command, given, { ...defaults, isolated: given.isolated === true });
+      const isolated = given.dispatch ? given.isolated === true : undefined; // A function cannot be.
+      return run(command, given, { ...defaults, isolated });
     });
   }
 }

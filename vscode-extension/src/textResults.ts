@@ -5,16 +5,19 @@ import type { Connection, Presenter } from "./connection";
 import type { TextResult } from "./protocol";
 
 const SCHEME = "dispatchlens";
-const COMMANDS = ["dispatchlens.showFormedIr", "dispatchlens.compareFlags", "dispatchlens.showDispatches"];
+const COMMANDS = ["explain", "showFormedIr", "compareFlags", "showDispatches"];
 
 export function presentTexts(connection: Connection): Disposable {
   const texts = new Map<string, string>();
   let count = 0;
 
   const present: Presenter = async (command, given) => {
-    const { title, text, language } = await window.withProgress(
-      { location: ProgressLocation.Window, title: "Dispatchlens" },
-      () => connection.execute<TextResult>(command, { ...given, show: false }),
+    const {
+      title = "Explanation",
+      text,
+      language = "plaintext",
+    } = await window.withProgress({ location: ProgressLocation.Window, title: "Dispatchlens" }, () =>
+      connection.execute<TextResult>(command, { ...given, show: false }),
     );
     const uri = Uri.from({ scheme: SCHEME, path: `/${title.replaceAll("/", "∕")}`, query: String(count++) });
     texts.set(uri.query, text);
@@ -22,7 +25,7 @@ export function presentTexts(connection: Connection): Disposable {
     await window.showTextDocument(document, { viewColumn: ViewColumn.Beside, preserveFocus: true });
   };
 
-  for (const command of COMMANDS) connection.presenters.set(command, present);
+  for (const command of COMMANDS) connection.presenters.set(`dispatchlens.${command}`, present);
   return Disposable.from(
     workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: ({ query }) => texts.get(query),

@@ -4,6 +4,7 @@ import type { HeatMap, Histogram } from "../src/protocol";
 import { html, svg } from "./page";
 
 const HEIGHT = 100;
+const STRONGEST = 0.65; // Numbers stay paler than the marks of NaNs.
 
 export function numberText(value: number): string {
   return String(Number.isSafeInteger(value) ? value : Number(value.toPrecision(5)));
@@ -43,7 +44,7 @@ export function heatMap({ rows, columns, cells, nans, infinities }: HeatMap): HT
     svg("rect", { x, y, width: 1, height: 1, class: kind, "fill-opacity": strength });
   const means = cells.flatMap((row, y) =>
     row.flatMap((value, x) =>
-      value ? cell(y, x, value < 0 ? "negative" : "positive", Math.abs(value) / greatest) : [],
+      value ? cell(y, x, value < 0 ? "negative" : "positive", (STRONGEST * Math.abs(value)) / greatest) : [],
     ),
   );
   const marks = [

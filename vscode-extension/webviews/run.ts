@@ -57,7 +57,7 @@ function run(saves: boolean): void {
     seed: seed.valueAsNumber,
     sizes: sizes.value.match(/\d+/g)?.map(Number) ?? [],
     inputs: inputLines(),
-    isolated: isolated.checked,
+    isolated: isolation.hidden ? undefined : isolated.checked,
     save: saves,
   };
   send({ kind: "run", options });
@@ -72,6 +72,7 @@ function setControls(options: RunOptions): void {
   seed.value = String(options.seed ?? 0);
   sizes.value = options.sizes?.join(", ") ?? "";
   isolated.checked = options.isolated ?? false;
+  isolation.hidden = options.isolated === undefined;
   setInputs(options.inputs ?? []);
 }
 
@@ -86,7 +87,6 @@ function receive(message: ToRun): void {
     const { report } = message;
     title.textContent = report.title || "Run";
     save.hidden = !message.canSave;
-    isolation.hidden = !report.dispatch;
     result.replaceChildren(describeReport(report, (line) => send({ kind: "reveal", line })));
   } else if (message.kind === "refused") {
     title.textContent = "Not run";
