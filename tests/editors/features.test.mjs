@@ -93,9 +93,12 @@ test("the list sorts by a profile's times", async () => {
   await code.command("Dispatchlens: Unload Profile");
 });
 
-test("the formed IR and a comparison of flags open beside the file", async () => {
+test("the formed IR, an explanation and a comparison of flags open beside the file", async () => {
   await code.command("Dispatchlens: Show Formed IR");
   await code.line(`func.func @${ATTENTION}`).waitFor();
+  await closePanels();
+  await code.command("Dispatchlens: Explain Fusion");
+  await code.find('.editor-instance[data-mode-id="dispatchlens-report"] .view-line', "Not fused").waitFor();
   await closePanels();
   await code.command("Dispatchlens: Compare Flags");
   await code.pick("--iree-opt-level=O3");

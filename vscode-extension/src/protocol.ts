@@ -73,9 +73,9 @@ export interface Arguments {
 }
 
 export interface TextResult {
-  title?: string;
+  title: string;
   text: string;
-  language?: string;
+  language: string;
 }
 
 export interface RunOptions {

@@ -5,6 +5,7 @@ import type { Connection, Presenter } from "./connection";
 import type { TextResult } from "./protocol";
 
 const SCHEME = "dispatchlens";
+const WRAPPED_TEXT = "dispatchlens-report"; // Only a language of its own can turn word wrap on.
 const COMMANDS = ["explain", "showFormedIr", "compareFlags", "showDispatches"];
 
 export function presentTexts(connection: Connection): Disposable {
@@ -12,16 +13,16 @@ export function presentTexts(connection: Connection): Disposable {
   let count = 0;
 
   const present: Presenter = async (command, given) => {
-    const {
-      title = "Explanation",
-      text,
-      language = "plaintext",
-    } = await window.withProgress({ location: ProgressLocation.Window, title: "Dispatchlens" }, () =>
-      connection.execute<TextResult>(command, { ...given, show: false }),
+    const { title, text, language } = await window.withProgress(
+      { location: ProgressLocation.Window, title: "Dispatchlens" },
+      () => connection.execute<TextResult>(command, { ...given, show: false }),
     );
     const uri = Uri.from({ scheme: SCHEME, path: `/${title.replaceAll("/", "∕")}`, query: String(count++) });
     texts.set(uri.query, text);
-    const document = await languages.setTextDocumentLanguage(await workspace.openTextDocument(uri), language);
+    const document = await languages.setTextDocumentLanguage(
+      await workspace.openTextDocument(uri),
+      language === "plaintext" ? WRAPPED_TEXT : language,
+    );
     await window.showTextDocument(document, { viewColumn: ViewColumn.Beside, preserveFocus: true });
   };
 

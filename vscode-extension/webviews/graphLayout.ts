@@ -6,6 +6,8 @@ import type { GraphEdge, GraphNode } from "../src/protocol";
 export const NODE = { width: 176, height: 54 };
 // dagre adds a node for each layer that an edge crosses, and a model's mask crosses nearly all of them.
 const LONGEST_EDGE = 40;
+// It also recurses along each chain, so a larger graph is laid out in bands, one below the other.
+const BAND = 1000;
 
 export interface Point {
   x: number;
@@ -48,19 +50,32 @@ function linksOf(nodes: GraphNode[], edges: GraphEdge[]): Link[] {
   return [...links.values()];
 }
 
-export function layOut(nodes: GraphNode[], edges: GraphEdge[]): Layout {
-  const links = linksOf(nodes, edges);
-  const graph = new Layered().setGraph({ nodesep: 14, ranksep: 30, edgesep: 14, marginx: 12, marginy: 12 });
+/** Adds the band below what the layout has so far. */
+function addBand(result: Layout, nodes: GraphNode[]): void {
+  const graph = new Layered().setGraph({ nodesep: 14, ranksep: 30, edgesep: 14, marginx: 12, marginy: 15 });
   for (const { id } of nodes) graph.setNode(String(id), { ...NODE });
-  for (const { from, to, isFar } of links) if (!isFar) graph.setEdge(String(from), String(to), {});
+  const inside = result.links.filter(
+    ({ from, to, isFar }) => !isFar && graph.hasNode(String(from)) && graph.hasNode(String(to)),
+  );
+  for (const { from, to } of inside) graph.setEdge(String(from), String(to), {});
   layout(graph);
-  const centreOf = (id: number): Point => graph.node(String(id));
-  const beside = ({ x, y }: Point, side: number) => ({ x, y: y + (side * NODE.height) / 2 });
-  for (const link of links) {
-    link.points = link.isFar
-      ? [beside(centreOf(link.from), 1), beside(centreOf(link.to), -1)]
-      : graph.edge(String(link.from), String(link.to)).points;
+  const lowered = ({ x, y }: Point) => ({ x, y: y + result.height });
+  for (const { id } of nodes) result.centres.set(id, lowered(graph.node(String(id))));
+  for (const link of inside) link.points = graph.edge(String(link.from), String(link.to)).points.map(lowered);
+  result.width = Math.max(result.width, graph.graph().width);
+  result.height += graph.graph().height;
+}
+
+export function layOut(nodes: GraphNode[], edges: GraphEdge[]): Layout {
+  const result: Layout = { width: 0, height: 0, centres: new Map(), links: linksOf(nodes, edges) };
+  for (let start = 0; start < nodes.length; start += BAND) addBand(result, nodes.slice(start, start + BAND));
+  const port = (id: number, side: number) => {
+    const { x, y } = result.centres.get(id) as Point;
+    return { x, y: y + (side * NODE.height) / 2 };
+  };
+  for (const link of result.links.filter(({ points }) => !points.length)) {
+    link.points = [port(link.from, 1), port(link.to, -1)];
+    link.isFar = Math.abs(link.to - link.from) > LONGEST_EDGE;
   }
-  const { width, height } = nodes.length ? graph.graph() : { width: 0, height: 0 };
-  return { width, height, links, centres: new Map(nodes.map(({ id }) => [id, centreOf(id)])) };
+  return result;
 }
