@@ -103,6 +103,30 @@ func.func @f(%a: !t, %b: !t) -> (!t, !t) {
 }""")
 
 
+def test_a_reshape_folds_into_a_large_result_so_that_its_user_can_take_that_shape():
+    check_dispatches("""
+#all = affine_map<(i, j) -> (i, j)>
+!t = tensor<8x32xf32>
+func.func @f(%a: tensor<8x4x8xf32>, %acc: tensor<8x4x8xf32>) -> !t {
+  %init = tensor.empty() : !t
+  %half = arith.constant 0.5 : f32
+  %table = linalg.generic {indexing_maps = [#all], iterator_types = ["parallel", "parallel"]} outs(%init : !t) {
+  ^bb0(%out: f32):
+    %j = linalg.index 1 : index
+    %n = arith.index_cast %j : index to i32
+    %x = arith.sitofp %n : i32 to f32
+    %y = arith.mulf %x, %half : f32
+    linalg.yield %y : f32
+  } -> !t
+  %cosines = math.cos %table : !t
+  %t = linalg.transpose ins(%a : tensor<8x4x8xf32>) outs(%acc : tensor<8x4x8xf32>) permutation = [2, 1, 0]
+  %flat = tensor.collapse_shape %t [[0], [1, 2]] : tensor<8x4x8xf32> into !t
+  %r = arith.mulf %flat, %cosines : !t
+  //   ^^^^^^^^^^ f_dispatch_0_elementwise_transpose_8x4x8_f32
+  return %r : !t
+}""")
+
+
 def test_an_index_is_hoisted_once_a_shared_empty_tensor_leads_to_it():
     check_dispatches("""
 #all = affine_map<(i) -> (i)>

@@ -1,6 +1,7 @@
 """Which ops share a dispatch, and what its loops become."""
 
 from tests.conformance.annotated import check_dispatches
+from tests.conformance.judge import O3
 
 
 def test_an_elementwise_user_joins_a_matmul():
@@ -61,6 +62,30 @@ func.func @f(%q: tensor<8x8xi8>, %a: !t, %acc: !t) -> !t {
   //        ^^^^^^^^^^^^^ f_dispatch_1_matmul_8x8x8_f32
   return %second : !t
 }""")
+
+
+def test_no_dispatch_grows_past_sixteen_tensors():
+    check_dispatches(
+        """
+!t = tensor<4x8xf32>
+!v = tensor<4xf32>
+func.func @f(%a: !t, %sum: !v, %b: !v, %c: !v) -> !v {
+  %s = linalg.reduce { arith.addf } ins(%a : !t) outs(%sum : !v) dimensions = [1]
+  //   ^^^^^^^^^^^^^ f_dispatch_0_reduction_4x8_f32
+  %x:14 = util.optimization_barrier %b, %c, %b, %c, %b, %c, %b, %c, %b, %c, %b, %c, %b, %c
+      : !v, !v, !v, !v, !v, !v, !v, !v, !v, !v, !v, !v, !v, !v
+  %y0 = math.fma %s, %x#0, %x#1 : !v
+  %y1 = math.fma %y0, %x#2, %x#3 : !v
+  %y2 = math.fma %y1, %x#4, %x#5 : !v
+  %y3 = math.fma %y2, %x#6, %x#7 : !v
+  %y4 = math.fma %y3, %x#8, %x#9 : !v
+  %y5 = math.fma %y4, %x#10, %x#11 : !v
+  %y6 = math.fma %y5, %x#12, %x#13 : !v
+  //    ^^^^^^^^ f_dispatch_1_elementwise_4_f32
+  return %y6 : !v
+}""",
+        O3,
+    )
 
 
 def test_unrelated_ops_on_single_elements_share_a_dispatch():

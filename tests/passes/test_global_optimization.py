@@ -98,6 +98,34 @@ func.func @f(%a: tensor<1x8x8x4xf32>, %w: tensor<1x1x4x16xf32>, %acc: tensor<1x4
 }""")
 
 
+def test_a_convolution_stays_strided_after_an_elementwise_op_that_only_reductions_use():
+    check_dispatches("""
+!in = tensor<2x8x8x4xf32>
+!out = tensor<2x4x4x4xf32>
+func.func @f(%a: !in, %w: tensor<1x1x4x4xf32>, %acc: !out) -> !out {
+  %e = math.exp %a : !in
+  //   ^^^^^^^^ f_dispatch_0_elementwise_512_f32
+  %r = linalg.conv_2d_nhwc_hwcf {strides = dense<2> : tensor<2xi64>} ins(%e, %w : !in, tensor<1x1x4x4xf32>) outs(%acc : !out) -> !out
+  //   ^^^^^^^^^^^^^^^^^^^^^^^^ f_dispatch_1_reduction_2x4x4x4x4_f32
+  return %r : !out
+}""")
+
+
+def test_a_strided_convolution_is_a_matmul_if_an_elementwise_op_uses_its_input_too():
+    check_dispatches("""
+!in = tensor<2x8x8x4xf32>
+!out = tensor<2x4x4x4xf32>
+func.func @f(%a: !in, %w: tensor<1x1x4x4xf32>, %acc: !out) -> (!out, !in) {
+  %e = math.exp %a : !in
+  //   ^^^^^^^^ f_dispatch_0_elementwise_512_f32
+  %r = linalg.conv_2d_nhwc_hwcf {strides = dense<2> : tensor<2xi64>} ins(%e, %w : !in, tensor<1x1x4x4xf32>) outs(%acc : !out) -> !out
+  //   ^^^^^^^^^^^^^^^^^^^^^^^^ f_dispatch_1_matmul_like_2x4x4x4x4_f32
+  %n = arith.negf %e : !in
+  //   ^^^^^^^^^^ f_dispatch_2_elementwise_512_f32
+  return %r, %n : !out, !in
+}""")
+
+
 def test_an_assertion_keeps_a_copy_from_folding_away():
     check_dispatches("""
 #all = affine_map<(i) -> (i)>

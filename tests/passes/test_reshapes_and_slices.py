@@ -59,6 +59,17 @@ func.func @f(%a: tensor<8x8xf32>) -> (tensor<2x8xf32>, tensor<8x2xf32>) {
 }""")
 
 
+def test_a_slice_of_one_element_is_cloned_into_its_user():
+    check_dispatches("""
+func.func @f(%a: tensor<16xf32>, %m: tensor<4x1xf32>, %acc: tensor<4xf32>) -> tensor<4xf32> {
+  %one = tensor.extract_slice %a[15] [1] [2] : tensor<16xf32> to tensor<1xf32>
+  //     ^^^^^^^^^^^^^^^^^^^^ f_dispatch_0_matvec_4x1_f32
+  %r = linalg.matvec ins(%m, %one : tensor<4x1xf32>, tensor<1xf32>) outs(%acc : tensor<4xf32>) -> tensor<4xf32>
+  //   ^^^^^^^^^^^^^ f_dispatch_0_matvec_4x1_f32
+  return %r : tensor<4xf32>
+}""")
+
+
 def test_a_pad_is_a_slow_copy_into_a_filled_tensor():
     check_dispatches("""
 func.func @f(%a: tensor<4x4xf32>, %zero: f32) -> tensor<6x6xf32> {

@@ -126,6 +126,9 @@ def _extract_squeezed_slice(builder: Builder, op: Op) -> bool:
     type = op.result.type
     if 1 not in type.shape:
         return False
+    # A single element loses its dimensions only to a user that drops them.
+    if set(type.shape) == {1} and all(user.kind is not tensor.COLLAPSE_SHAPE for user in op.result.users):
+        return False
     groups, sizes = squeezing_groups(type.shape), builder.sizes(op.result)
     sliced = builder.extract_slice(op.operands[0], window_of(op), collapse_of(type, groups)[0])
     builder.replace(op, [builder.expand_to(sliced, groups, type, sizes)])

@@ -110,12 +110,7 @@ class FusionGroup:
         ops = [new, *self.members]
         if sum([len(op.operands) for op in ops]) <= MOST_OPERANDS:
             return False
-        read = {
-            value
-            for op in ops
-            for value in op.operands
-            if value.type.is_tensor and value.op.block is not None
-        }
+        read = {value for op in ops for value in op.operands if value.type.is_tensor}
         inputs = [
             each for each in read if each.op not in ops and each.op.kind not in (linalg.FILL, tensor.EMPTY)
         ]

@@ -6,7 +6,7 @@ from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.types import DYNAMIC
 from dispatchlens.passes.support.builder import Builder
 from dispatchlens.passes.support.drafts import with_map
-from dispatchlens.passes.support.facts import facts, has_product_sum_body, loop_sizes
+from dispatchlens.passes.support.facts import facts, has_product_sum_body, is_bit_extend, loop_sizes
 from dispatchlens.passes.support.windows import Size, Window
 
 
@@ -32,10 +32,16 @@ def _convert(builder: Builder, op: Op) -> None:
     )
 
 
+def _stays_apart(user: Op) -> bool:
+    return user.kind.is_structured and (
+        not user.payload.is_parallel or facts(user).is_broadcasting or is_bit_extend(user)
+    )
+
+
 def _would_share_producer(image: Value) -> bool:
-    """IREE leaves the op alone if a slice is all that would stand between an elementwise op and its users."""
+    """IREE leaves the op alone if its input is elementwise and can fuse with no other user anyway."""
     is_elementwise = image.op.kind is linalg.GENERIC and image.op.payload.is_parallel
-    return is_elementwise and all(user.kind.is_structured for user in image.users)
+    return is_elementwise and all(_stays_apart(user) for user in image.users)
 
 
 def convert_strided_contractions(builder: Builder) -> None:
