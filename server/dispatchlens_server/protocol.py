@@ -26,6 +26,10 @@ if TYPE_CHECKING:
 VIEWS_ON_ARRIVAL: ContextVar[dict[str, View]] = ContextVar("views")
 
 
+class JsonText(str):
+    """A result that is JSON already."""
+
+
 class Protocol(LanguageServerProtocol):
     _server: Server
 
@@ -71,8 +75,9 @@ class Protocol(LanguageServerProtocol):
     ) -> None:
         if error is None and self.writer is not None:
             try:
-                response = {"jsonrpc": self.VERSION, "id": msg_id, "result": result}
-                body = json.dumps(response, default=self._serialize_message, allow_nan=False).encode()
+                if not isinstance(result, JsonText):
+                    result = json.dumps(result, default=self._serialize_message, allow_nan=False)
+                body = f'{{"jsonrpc": "2.0", "id": {json.dumps(msg_id)}, "result": {result}}}'.encode()
             except Exception as fault:
                 error = JsonRpcInternalError(f"the result is not JSON: {fault!r}").to_response_error()
             else:

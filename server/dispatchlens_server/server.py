@@ -16,6 +16,7 @@ from pygls.exceptions import FeatureRequestError, JsonRpcContentModified, JsonRp
 from pygls.lsp.server import LanguageServer
 
 from dispatchlens.document.snapshot import Part, Settings, Snapshot
+from dispatchlens_server.lenses import Lens
 from dispatchlens_server.protocol import VIEWS_ON_ARRIVAL, Protocol
 from dispatchlens_server.view import OutdatedError, View
 from dispatchlens_server.worker import Worker
@@ -55,7 +56,7 @@ class Server(LanguageServer):
             Callable[[View, types.CodeActionParams], MaybeAsync[list[types.CodeAction]]]
         ] = []
         self.code_action_kinds: list[str] = []
-        self.code_lenses: list[Callable[[View, Part], MaybeAsync[list[types.CodeLens]]]] = []
+        self.code_lenses: list[Callable[[View, Part], MaybeAsync[list[Lens]]]] = []
         self.on_view: list[Callable[[View], None]] = []  # After an open, an edit or a change of settings.
         self.on_close: list[Callable[[View], None]] = []
         self.on_settings: list[Callable[[], None]] = []

@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from dispatchlens_server.lenses import Lens
 from dispatchlens_server.server import Server
 from dispatchlens_server.view import View
 
@@ -30,7 +31,7 @@ def register(server: Server) -> None:
         return [each.command if each.command and not (each.kind or each.edit) else each for each in wanted]
 
     @server.query(types.TEXT_DOCUMENT_CODE_LENS, retry=True)
-    async def code_lenses(view: View, params: types.CodeLensParams) -> list[types.CodeLens]:
+    async def code_lenses(view: View, params: types.CodeLensParams) -> list[Lens]:
         offers = [
             offer
             for part in view.parts_in_use

@@ -8,7 +8,6 @@ from typing import Any, Final
 
 from lsprotocol import types
 
-from dispatchlens.document.placing import name_span
 from dispatchlens.document.snapshot import Part
 from dispatchlens.insights.figures import functions_in, measured_text
 from dispatchlens.insights.graph import as_dot
@@ -16,6 +15,7 @@ from dispatchlens.insights.phrasing import users_op
 from dispatchlens.insights.profiles import ProfileError
 from dispatchlens.ir.core import Op
 from dispatchlens.wording import duration, plural
+from dispatchlens_server.lenses import Lens, lens_above
 from dispatchlens_server.listing import timed_table
 from dispatchlens_server.plan_json import Overview
 from dispatchlens_server.server import RequestFailed, Server
@@ -105,7 +105,7 @@ class _Overviews:
         self.follow(view)
         return {"matched": matched, "problems": problems, "text": text}
 
-    async def lenses(self, view: View, part: Part) -> list[types.CodeLens]:
+    async def lenses(self, view: View, part: Part) -> list[Lens]:
         if not self.server.settings.get("codeLens", True):
             return []
         plan, join = await view.plan(part), await self.timings.join(view)
@@ -123,10 +123,7 @@ class _Overviews:
         timed = join.timings if join else {}
         titles += [(each.root, measured_text(each, timed[each])) for each in plan.dispatches if each in timed]
         command = partial(types.Command, command=SHOW_DISPATCHES, arguments=[{"uri": view.uri}])
-        return [
-            types.CodeLens(view.range(part, op.start, name_span(part, op)[1]), command(title))
-            for op, title in titles
-        ]
+        return [lens_above(view, part, op, command(title)) for op, title in titles]
 
 
 def _answer(

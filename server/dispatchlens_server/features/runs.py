@@ -11,7 +11,6 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from dispatchlens.dispatch.plan import Dispatch
-from dispatchlens.document.placing import name_span
 from dispatchlens.document.snapshot import Part
 from dispatchlens.insights.graph import number_of
 from dispatchlens.ir.core import Op
@@ -20,6 +19,7 @@ from dispatchlens.running.report import Report, brief_text, report_text
 from dispatchlens.running.request import COMPARE, EXTRACT, FIND_NAN, RUN, TEST, Request
 from dispatchlens.running.supervising import Limits, perform_in_worker
 from dispatchlens.running.targets import is_test, named_functions
+from dispatchlens_server.lenses import Lens, lens_above
 from dispatchlens_server.pointing import op_at_cursor
 from dispatchlens_server.run_arguments import read_arguments
 from dispatchlens_server.server import RequestFailed, Server
@@ -49,19 +49,19 @@ def register(server: Server) -> None:
     def cancel(*ignored: Any) -> None:
         runs.cancel()
 
-    async def dispatch_lenses(view: View, part: Part) -> list[types.CodeLens]:
+    async def dispatch_lenses(view: View, part: Part) -> list[Lens]:
         dispatches = (await view.plan(part)).dispatches if server.settings.get("codeLens", True) else []
         return [
-            _lens(
+            lens_above(
                 view, part, each.root, _on_dispatch(view, part, each, f"Run dispatch {number_of(each)}", RUN)
             )
             for each in dispatches
         ]
 
-    def function_lenses(view: View, part: Part) -> list[types.CodeLens]:
+    def function_lenses(view: View, part: Part) -> list[Lens]:
         functions = part.cached(_functions) if server.settings.get("codeLens", True) else {}
         return [
-            _lens(view, part, each, _function_commands(view, part, each)[0])
+            lens_above(view, part, each, _function_commands(view, part, each)[0])
             for each in functions
             if is_public(each)
         ]
@@ -81,10 +81,6 @@ def register(server: Server) -> None:
 def _functions(part: Part) -> dict[Op, bool]:
     """Each function, and whether it is a test."""
     return {function: is_test(function) for function in named_functions(part.reading.module)}
-
-
-def _lens(view: View, part: Part, op: Op, command: types.Command) -> types.CodeLens:
-    return types.CodeLens(view.range(part, op.start, name_span(part, op)[1]), command)
 
 
 def _on_dispatch(

@@ -1,14 +1,14 @@
 """Semantic tokens."""
 
-from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain, count
+from itertools import count
 from typing import Final
 
 from lsprotocol import types
 
 from dispatchlens.document.text import Text, decode, encode, width
 from dispatchlens.navigation.highlighting import CATEGORIES, classify
+from dispatchlens_server.protocol import JsonText
 from dispatchlens_server.server import Server
 from dispatchlens_server.view import View
 
@@ -24,15 +24,16 @@ _DIGITS_ALIKE: Final = bytes.maketrans(b"123456789", b"0" * 9)
 _LONGEST_REMEMBERED: Final = 2000
 _LONGEST_WHOLE: Final = 1 << 22  # Of a longer pass dump, only the sections looked at are coloured.
 
-Run = tuple[int, ...]  # A line's tokens, as the protocol encodes them.
-Answer = dict[str, object]  # Plain JSON, as lsprotocol would convert the integers one by one.
+# A line's tokens as JSON integers, each with a comma after it. A model has half a million of them, and
+# joining its lines' remembered text is far quicker than converting them again.
+Run = str
 
 
 def register(server: Server) -> None:
     latest: dict[str, tuple[str, list[Run]]] = {}
     numbers = count()
 
-    def answer(view: View, previous_id: str | None) -> Answer:
+    def answer(view: View, previous_id: str | None) -> JsonText:
         known_id, known = latest.get(view.uri, ("", []))
         in_use = sorted(view.parts_in_use, key=lambda part: part.start)
         parts = view.snapshot.parts if len(view.snapshot.text.data) < _LONGEST_WHOLE else in_use
@@ -40,22 +41,22 @@ def register(server: Server) -> None:
         result_id = str(next(numbers))
         latest[view.uri] = (result_id, runs)
         if previous_id == known_id:
-            return {"resultId": result_id, "edits": [_difference(known, runs)]}
-        return {"resultId": result_id, "data": _joined(runs)}
+            return JsonText(f'{{"resultId": "{result_id}", "edits": [{_difference(known, runs)}]}}')
+        return JsonText(f'{{"resultId": "{result_id}", {_data(runs)}}}')
 
     @server.query(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
-    def full(view: View, params: types.SemanticTokensParams) -> Answer:
+    def full(view: View, params: types.SemanticTokensParams) -> JsonText:
         return answer(view, None)
 
     @server.query(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL_DELTA, _LEGEND)
-    def delta(view: View, params: types.SemanticTokensDeltaParams) -> Answer:
+    def delta(view: View, params: types.SemanticTokensDeltaParams) -> JsonText:
         return answer(view, params.previous_result_id or None)
 
     @server.query(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, _LEGEND)
-    def in_range(view: View, params: types.SemanticTokensRangeParams) -> Answer:
+    def in_range(view: View, params: types.SemanticTokensRangeParams) -> JsonText:
         text, wanted = view.snapshot.text, params.range
         span = (text.line_span(wanted.start.line)[0], text.line_span(wanted.end.line)[1])
-        return {"data": _joined(_runs(view, [span]))}
+        return JsonText(f"{{{_data(_runs(view, [span]))}}}")
 
     def forget(view: View) -> None:
         latest.pop(view.uri, None)
@@ -63,8 +64,12 @@ def register(server: Server) -> None:
     server.on_close.append(forget)
 
 
-def _joined(runs: Iterable[Run]) -> list[int]:
-    return list(chain.from_iterable(runs))
+def _data(runs: list[Run]) -> str:
+    return f'"data": [{"".join(runs)[:-1]}]'
+
+
+def _length(runs: list[Run]) -> int:
+    return "".join(runs).count(",")
 
 
 def _runs(view: View, spans: list[tuple[int, int]]) -> list[Run]:
@@ -99,18 +104,15 @@ def _encode(line: bytes, lines_down: int, encoding: str) -> Run:
         length = width(encode(characters[start:end]), encoding)
         run += [0 if run else lines_down, column - previous, length, category, 0]
         position, previous = start, column
-    return tuple(run)
+    return "".join([f"{number}," for number in run])
 
 
 _remembered: Final = lru_cache(maxsize=8192)(_encode)
 
 
-def _difference(old: list[Run], new: list[Run]) -> Answer:
+def _difference(old: list[Run], new: list[Run]) -> str:
     shorter = min(len(old), len(new))
     head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
     tail = next((at for at in range(shorter - head) if old[~at] != new[~at]), shorter - head)
-    return {
-        "start": sum(map(len, old[:head])),
-        "deleteCount": sum(map(len, old[head : len(old) - tail])),
-        "data": _joined(new[head : len(new) - tail]),
-    }
+    start, removed = _length(old[:head]), _length(old[head : len(old) - tail])
+    return f'{{"start": {start}, "deleteCount": {removed}, {_data(new[head : len(new) - tail])}}}'
