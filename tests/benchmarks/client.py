@@ -4,6 +4,7 @@ import json
 import subprocess
 from itertools import count
 
+INCREMENTAL = 2
 CAPABILITIES = {
     "textDocument": {
         "inlayHint": {},
@@ -24,14 +25,11 @@ class Session:
         self.server = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         self.document = {"uri": path.resolve().as_uri()}
         self._numbers = count(1)
-        self.ask("initialize", processId=None, rootUri=None, capabilities=CAPABILITIES)
+        self._lines = path.read_text(encoding="utf-8").split("\n")
+        offer = self.ask("initialize", processId=None, rootUri=None, capabilities=CAPABILITIES)
+        self._is_incremental = offer["capabilities"]["textDocumentSync"]["change"] == INCREMENTAL
         self.tell("initialized")
-        opened = {
-            **self.document,
-            "languageId": "mlir",
-            "version": 0,
-            "text": path.read_text(encoding="utf-8"),
-        }
+        opened = {**self.document, "languageId": "mlir", "version": 0, "text": "\n".join(self._lines)}
         self.tell("textDocument/didOpen", textDocument=opened)
 
     def __enter__(self):
@@ -73,7 +71,11 @@ class Session:
 
     def set_line(self, number, text):
         version = {**self.document, "version": next(self._numbers)}
-        change = {"range": lines(number, number + 1), "text": text + "\n"}
+        self._lines[number] = text
+        if self._is_incremental:
+            change = {"range": lines(number, number + 1), "text": text + "\n"}
+        else:
+            change = {"text": "\n".join(self._lines)}
         self.tell("textDocument/didChange", textDocument=version, contentChanges=[change])
 
     def wait_for_errors(self, are_expected):
