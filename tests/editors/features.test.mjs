@@ -40,10 +40,8 @@ test("a model has hints, bars in the gutter and a launch count", async () => {
 });
 
 test("a hover gives the cost", async () => {
-  await code.page.keyboard.press("Control+K");
-  await code.page.keyboard.press("Control+I");
   // 197 x 192 x 192 multiplications, and as many additions.
-  assert.match(await code.find(".monaco-hover:visible", QUERY).innerText(), /14\.5 M FLOPs/);
+  assert.match(await code.hover(QUERY), /14\.5 M FLOPs/);
 });
 
 test("a diagnostic has a quick fix", async () => {

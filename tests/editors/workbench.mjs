@@ -52,6 +52,17 @@ const OFFLINE_BROWSER = [
 /** The editor shows a space as U+00A0. */
 const spaced = (text) => new RegExp(text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replaceAll(" ", "\\s"));
 
+async function persist(attempt) {
+  for (let waited = RETRY_MS; waited < PATIENCE_MS; waited += RETRY_MS) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (error.name !== "TimeoutError") throw error;
+    }
+  }
+  return attempt();
+}
+
 export class Workbench {
   folder = mkdtempSync(join(tmpdir(), "dispatchlens-editor-"));
   workspace = join(this.folder, "workspace");
@@ -161,47 +172,51 @@ export class Workbench {
   }
 
   /** Types into the open quick pick, and takes the row with that text. */
-  async pick(typed, row = typed) {
-    await this.page.locator(".quick-input-box input").fill(typed);
-    await this.find(".quick-input-list .monaco-list-row", row).click();
+  async pick(typed, row = typed, timeout = PATIENCE_MS) {
+    await this.page.locator(".quick-input-box input").fill(typed, { timeout });
+    await this.find(".quick-input-list .monaco-list-row", row).click({ timeout });
   }
 
-  async command(title) {
-    await this.page.keyboard.press("F1");
-    await this.pick(`>${title}`, title);
+  /** A late change of focus closes a quick pick, so this opens it again if need be. */
+  #pickAfter(keys, typed, row) {
+    return persist(async () => {
+      await this.page.keyboard.press(keys);
+      await this.pick(typed, row, RETRY_MS);
+    });
   }
 
-  async chooseFile(file) {
-    await this.find(".quick-input-list .monaco-list-row", file).click();
-  }
+  command = (title) => this.#pickAfter("F1", `>${title}`, title);
+  chooseFile = (file) => this.find(".quick-input-list .monaco-list-row", file).click();
+  focusSource = () => this.page.locator(".editor-group-container .tab.active").first().click();
 
   /** Takes the first action of the menu, which accepts no clicks from Playwright. */
   async quickFix(title) {
-    const row = this.find(".action-widget .monaco-list-row.focused", title);
-    // New diagnostics cancel a request for actions that is under way, so one press may not be enough.
-    for (let waited = 0; waited < PATIENCE_MS && !(await row.isVisible()); waited += RETRY_MS) {
+    // New diagnostics cancel a request for actions that is under way.
+    await persist(async () => {
       await this.page.keyboard.press("Control+.");
-      await row.waitFor({ timeout: RETRY_MS }).catch(() => {});
-    }
-    await row.waitFor({ timeout: RETRY_MS });
+      await this.find(".action-widget .monaco-list-row.focused", title).waitFor({ timeout: RETRY_MS });
+    });
     await this.page.keyboard.press("Enter");
   }
 
-  async focusSource() {
-    await this.page.locator(".editor-group-container .tab.active").first().click();
+  /** The text of the hover at the cursor. New hints or lenses close it. */
+  hover(text) {
+    return persist(async () => {
+      await this.page.keyboard.press("Control+K");
+      await this.page.keyboard.press("Control+I");
+      return this.find(".monaco-hover:visible", text).innerText({ timeout: RETRY_MS });
+    });
   }
 
   async open(file) {
     await this.focusSource();
-    await this.page.keyboard.press("Control+P");
-    await this.pick(file);
+    await this.#pickAfter("Control+P", file, file);
     await this.find(".tab.active", file).waitFor();
   }
 
   async goTo(line, column = 1) {
     await this.focusSource();
-    await this.page.keyboard.press("Control+G");
-    await this.pick(`:${line}:${column}`, `line ${line}`);
+    await this.#pickAfter("Control+G", `:${line}:${column}`, `line ${line}`);
     await this.status(`Ln ${line}, Col ${column}`).waitFor();
   }
 
