@@ -70,6 +70,16 @@ func.func @f(%a: tensor<16xf32>, %m: tensor<4x1xf32>, %acc: tensor<4xf32>) -> te
 }""")
 
 
+def test_a_slice_of_one_element_that_is_returned_loses_its_dimension():
+    check_dispatches("""
+func.func @f(%a: tensor<8x5xf32>, %sum: tensor<8xf32>) -> tensor<1xf32> {
+  %s = linalg.reduce { arith.addf } ins(%a : tensor<8x5xf32>) outs(%sum : tensor<8xf32>) dimensions = [1]
+  //   ^^^^^^^^^^^^^ f_dispatch_0_reduction_5_f32
+  %r = tensor.extract_slice %s[6] [1] [1] : tensor<8xf32> to tensor<1xf32>
+  return %r : tensor<1xf32>
+}""")
+
+
 def test_a_pad_is_a_slow_copy_into_a_filled_tensor():
     check_dispatches("""
 func.func @f(%a: tensor<4x4xf32>, %zero: f32) -> tensor<6x6xf32> {

@@ -25,7 +25,7 @@ def _expand_before_slice(builder: Builder, op: Op) -> bool:
     source, window, type = sliced.op.operands[0], window_of(sliced.op), op.results[0].type
     splits = dict(zip(kept_dims(window.sizes, sliced.type.shape), groups_of(op), strict=True))
     split = [position for position, group in splits.items() if len(group) > 1]
-    if not groups_of(op) or any(
+    if (not groups_of(op) and type.rank > source.type.rank) or any(
         source.type.shape[each] == DYNAMIC or source.type.shape[each] != window.sizes[each] for each in split
     ):
         return False

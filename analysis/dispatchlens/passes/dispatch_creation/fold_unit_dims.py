@@ -46,10 +46,7 @@ def _unit_loops(op: Op) -> tuple[int, ...]:
 
 
 def _has_unit_dim(op: Op) -> bool:
-    for operand in op.operands:
-        if 1 in operand.type.shape:
-            return True
-    return False
+    return any(1 in operand.type.shape for operand in op.operands)
 
 
 def _drop_unit_loops(builder: Builder, op: Op) -> None:
@@ -125,9 +122,6 @@ def _squeezed(builder: Builder, value: Value) -> Value:
 def _extract_squeezed_slice(builder: Builder, op: Op) -> bool:
     type = op.result.type
     if 1 not in type.shape:
-        return False
-    # A single element loses its dimensions only to a user that drops them.
-    if set(type.shape) == {1} and all(user.kind is not tensor.COLLAPSE_SHAPE for user in op.result.users):
         return False
     groups, sizes = squeezing_groups(type.shape), builder.sizes(op.result)
     sliced = builder.extract_slice(op.operands[0], window_of(op), collapse_of(type, groups)[0])
