@@ -246,3 +246,14 @@ def test_a_window_past_the_end_is_an_error():
       return %r : tensor<4xf32>
     }"""
     check_fault(text, "index 5 is out of range", sizes=[5])
+
+
+def test_a_single_window_in_a_longer_row_as_dispatches():
+    text = """!o = tensor<2x3x1xf32>
+    func.func @main(%a: tensor<2x3x3xf32>, %k: tensor<2xf32>, %o: !o) -> !o {
+      %r = linalg.pooling_ncw_sum {strides = dense<2> : tensor<1xi64>} ins(%a, %k : tensor<2x3x3xf32>, tensor<2xf32>) outs(%o : !o) -> !o
+      return %r : !o
+    }"""
+    image = floats(2, 3, 3)
+    found = run(text, image, floats(2), np.zeros((2, 3, 1), "f4"), as_dispatches=True)
+    check_same(found, [image[:, :, :2].sum(2, keepdims=True)])

@@ -33,15 +33,13 @@ from dispatchlens.interpreter.reductions import Combiner, find_combiner
 from dispatchlens.interpreter.step import Step
 from dispatchlens.ir.affine import AffineMap
 from dispatchlens.ir.core import Op, Value
-from dispatchlens.ir.interning import memoized
-from dispatchlens.ir.types import DYNAMIC, Shape, Type
+from dispatchlens.ir.types import Shape
 
 _SHORT_LOOP = 16  # NumPy is slow along a loop as short as a pooling window, so it goes outermost.
 
 
 def run_structured(step: Step) -> list[Array]:
     op = step.op
-    _drop_unread_rows(step)
     sizes = loop_sizes(op.payload.maps, step.values[: len(op.payload.maps)])
     if 0 in sizes:
         return step.of(op.inits)
@@ -59,40 +57,6 @@ def run_structured(step: Step) -> list[Array]:
                 return run_in_order(nest)
             combiners[position] = combiner
     return _run_unordered(nest, combiners)
-
-
-@memoized
-def _overhang(maps: tuple[AffineMap, ...], types: tuple[Type, ...]) -> tuple[slice, ...] | None:
-    """The part of the first operand that fits the static sizes of the others, if all of it does not."""
-    pairs = [
-        pair
-        for each, type in zip(maps[1:], types[1:], strict=False)
-        for pair in zip(each.dims, type.shape, strict=True)
-    ]
-    sizes = {loop: size for loop, size in pairs if loop >= 0 and size != DYNAMIC}
-    fitting = tuple(
-        [min(size, sizes.get(loop, size)) for loop, size in zip(maps[0].dims, types[0].shape, strict=True)]
-    )
-    return (
-        None
-        if fitting == types[0].shape
-        else tuple([slice(None if size == DYNAMIC else size) for size in fitting])
-    )
-
-
-def _drop_unread_rows(step: Step) -> None:
-    """Folding the unit loop of `d0 * 2 + d1` can leave an image longer than the window that reads it.
-
-    IREE's passes do this and then reject the result, which the verifier rules out in a file.
-    """
-    op = step.op
-    fitting = _overhang(op.payload.maps, tuple([operand.type for operand in op.operands]))
-    if fitting is not None:
-        step.values = [step.values[0][fitting], *step.values[1:]]
-        step.machine.note(
-            "IREE may reject this op once its unit loops are folded, as the last rows of its input go unread",
-            op,
-        )
 
 
 def _note_undefined_inits(step: Step, op: Op) -> None:

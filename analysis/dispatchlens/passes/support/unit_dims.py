@@ -20,11 +20,21 @@ def _without_loops(
     zero = affine.constant(0)
     replacements = tuple([zero if new < 0 else affine.dim(new) for new in loops])
     maps, groups = [], []
+    extents: dict[affine.Expr, int] = {}
     for indexing_map, shape in zip(source.maps, shapes, strict=True):
         exprs = [each.substitute(replacements) for each in indexing_map.results]
         kept = [position for position, expr in enumerate(exprs) if expr is not zero or shape[position] != 1]
         maps.append(affine.affine_map(len(kept_loops), tuple([exprs[position] for position in kept])))
         groups.append(groups_keeping(len(shape), kept))
+        # Folding `d0 * 2 + d1` can leave an image longer than its window. IREE then rejects its own result.
+        for expr, size in zip(exprs, shape, strict=True):
+            if (
+                size > 0
+                and expr in replacements
+                and expr is not zero
+                and extents.setdefault(expr, size) != size
+            ):
+                return None
     if tuple(maps) == source.maps or not covers_loops(maps, len(kept_loops)):
         return None
     iterators = tuple([source.iterators[loop] for loop in kept_loops if source.iterators])
