@@ -7,7 +7,7 @@ its signedness, or as a Python integer past 64 bits. i1 is bool.
 
 from importlib import import_module
 from math import prod
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from dispatchlens.interpreter.errors import RunError, UnsupportedError
 from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.types import F16, ComplexType, Shape, Type
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 DType = np.dtype[Any]
 
 _NUMPY_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
