@@ -7,12 +7,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from dispatchlens.document.snapshot import Snapshot
-from dispatchlens.interpreter.folding import fold_body, fold_scalar
 from dispatchlens.interpreter.scalars import SCALAR_OPS
-from dispatchlens.ir.attributes import number
 from dispatchlens.ir.kind import all_kinds
-from dispatchlens.ir.types import F32, I8
 from tests.interpreter.harness import IreeModule, check_fault, check_same, prepare, report, run
 
 
@@ -157,18 +153,6 @@ def test_a_zero_divisor_is_an_error():
       return %r : i32
     }"""
     check_fault(text, "divided by zero", inputs=["1", "0"])
-
-
-def test_folding():
-    text = """func.func @f(%a: i8, %t: tensor<4xf32>) {
-      %q = arith.divsi %a, %a : i8
-      %m = linalg.map { math.sqrt } ins(%t : tensor<4xf32>) outs(%t : tensor<4xf32>)
-      return
-    }"""
-    _, divide, mapped, _ = Snapshot.of(text).parts[0].reading.module.walk()
-    assert fold_scalar(divide, [number(-9, I8), number(2, I8)]) == [number(-4, I8)]
-    assert fold_scalar(divide, [number(1, I8), number(0, I8)]) is None
-    assert fold_body(mapped.payload.body, [number(9, F32), number(0, F32)]) == [number(3, F32)]
 
 
 FLOAT_PREDICATES = [

@@ -15,11 +15,12 @@ from dispatchlens.interpreter.elements import (
     make_complex,
     real_part,
     round_to,
+    to_bits,
     wrap,
 )
 from dispatchlens.interpreter.errors import RunError
 from dispatchlens.interpreter.lanes import check_indices
-from dispatchlens.ir.attributes import Elements, Number
+from dispatchlens.ir.attributes import Elements, Number, number
 from dispatchlens.ir.types import I64, Type
 from dispatchlens.weights import elements_data
 
@@ -108,3 +109,11 @@ def elements_array(elements: Elements, resources: Mapping[str, str]) -> Array | 
     if elements.keyword == "sparse" and isinstance(data, str):
         return _sparse_array(data, elements.type)
     return None if data is None else _dense_array(data, elements.type)
+
+
+def to_number(value: Array, type: Type) -> Number:
+    if not type.is_float:
+        return number(int(value), type)
+    if np.isfinite(value):
+        return number(float(value), type)
+    return Number(float(value), type, f"0x{int(to_bits(value, type)):0{type.width // 4}X}")

@@ -3,8 +3,8 @@
 from typing import Final
 
 from dispatchlens.ir.affine import AffineMap
-from dispatchlens.ir.cloning import ValueMap, clone_op, clone_region
-from dispatchlens.ir.core import Block, Body, Payload, Region, Value, free_value
+from dispatchlens.ir.cloning import clone_region
+from dispatchlens.ir.core import Body, Payload, Region, Value, free_value
 from dispatchlens.ir.interning import intern_table
 from dispatchlens.ir.structure import StructureKey, structure_key
 
@@ -38,11 +38,3 @@ def freeze(region: Region) -> tuple[Body, list[Value]]:
 def thaw(body: Body, captures: list[Value]) -> Region:
     """An editable copy of `body` that uses the given outer values."""
     return clone_region(body.region, dict(zip(body.captures, captures, strict=True)))
-
-
-def inline_body(body: Body, into: Block, args: list[Value], captures: list[Value]) -> list[Value]:
-    """Append a copy of `body`'s ops to a block, and return what it yields."""
-    mapping: ValueMap = dict(zip(body.args + body.captures, args + captures, strict=True))
-    for op in body.ops:
-        into.insert(clone_op(op, mapping))
-    return [mapping[value] for value in body.yields]

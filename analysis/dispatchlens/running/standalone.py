@@ -7,7 +7,7 @@ import numpy as np
 from dispatchlens.dialects import arith, flow, func, iree_encoding, iree_tensor_ext, tensor, util
 from dispatchlens.interpreter.dispatches import bound_type, ties_of
 from dispatchlens.interpreter.errors import UnsupportedError
-from dispatchlens.interpreter.folding import to_number
+from dispatchlens.interpreter.literals import to_number
 from dispatchlens.interpreter.tensors import reinterpreted
 from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, attributes, number
 from dispatchlens.ir.cloning import ValueMap, clone_op

@@ -133,12 +133,6 @@ def default_maps(layout: Layout) -> tuple[AffineMap, ...]:
     )
 
 
-def contraction_payload(
-    maps: tuple[AffineMap, ...], elements: tuple[Type, ...], unsigned: bool = False
-) -> Payload:
-    return payload(multiply_accumulate_body(elements, unsigned), maps, implied_iterators(maps), len(maps) - 1)
-
-
 def _finish_contraction(op: Op) -> None:
     layout = CONTRACTIONS[op.kind]
     elements = operand_elements(op, len(layout.operands))
