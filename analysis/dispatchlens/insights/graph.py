@@ -47,7 +47,9 @@ def transfers(part: Part, plan: Plan) -> list[Transfer]:
 
 
 def number_of(dispatch: Dispatch) -> str:
-    return f"{'init ' * dispatch.is_initializer}#{dispatch.ordinal}"
+    # Nearly every initializer has one dispatch, so it takes the initializer's own number to tell them apart.
+    prefix = f"init{dispatch.function.rpartition('_')[2]} " if dispatch.is_initializer else ""
+    return f"{prefix}#{dispatch.ordinal}"
 
 
 def _quoted(*lines: str) -> str:

@@ -94,8 +94,7 @@ ATTENTION_INPUT: Final = _refusal(
     "attention never computes its inputs in its own dispatch, apart from a mask", AGGRESSIVE
 )
 INPUT_NOT_INIT: Final = _refusal(
-    "{producer} is an input of {consumer}, and only the producer of `outs` is fused "
-    "unless aggressive fusion is on",
+    "{producer} is an input of {consumer}, and by default only the producer of `outs` is fused",
     AGGRESSIVE,
 )
 ONE_USE_ONLY: Final = _refusal(
