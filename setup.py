@@ -13,6 +13,8 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 COMPILED_PACKAGES = ["ir", "syntax", "dialects", "passes", "dispatch"]
+# The rest of the verifier runs once for each distinct statement.
+COMPILED_MODULES = ["verifier/walk.py", "verifier/symbols.py"]
 
 GRAMMAR = Extension(
     "dispatchlens_grammar._binding",
@@ -48,6 +50,7 @@ def compiled_modules():
 
     root = Path("analysis/dispatchlens")
     paths = sorted(str(path) for package in COMPILED_PACKAGES for path in (root / package).rglob("[!_]*.py"))
+    paths += [str(root / module) for module in COMPILED_MODULES]
     # Run-time dependencies that only other modules import are not in the build environment.
     settings = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
     # Whether mypy infers a constant's type before its use in an import cycle depends on where it starts.
