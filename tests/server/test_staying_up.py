@@ -24,7 +24,7 @@ async def test_random_edits_requests_and_cancellations(editor):
 
 
 async def test_a_fault_in_one_feature_is_one_message():
-    setup = "import dispatchlens_server.dispatch_markdown as m; m.describe_op = lambda *a: 1 / 0"
+    setup = "import dispatchlens_server.dispatch_markdown as m; m.OpHover.describe = lambda *a: 1 / 0"
     async with start_editor(command=server_with(setup)) as editor:
         document = await editor.open(LAYERS)
         for _ in range(3):

@@ -35,7 +35,8 @@ DIALECTS: Final = frozenset([
 
 class OpKind:
     __slots__ = (
-        "name", "dialect", "traits", "syntax", "summary", "is_pure", "is_structured", "number", "verify", "finish",
+        "name", "dialect", "traits", "syntax", "summary", "is_pure", "is_structured", "number",
+        "verify", "finish",
     )  # fmt: skip
 
     def __init__(self, name: str, traits: int, syntax: Syntax | None = None, summary: str = "") -> None:

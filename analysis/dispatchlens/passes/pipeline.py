@@ -233,8 +233,8 @@ def make_plan(reading: Reading, options: Options, checkpoint: Callable[[], None]
 
     try:
         return run_pipeline(reading, options, watched)
-    except TooLargeError as error:
-        reason = str(error)
+    except TooLargeError as refusal:
+        reason = str(refusal)
     except Exception as error:
         if raised:
             raise
