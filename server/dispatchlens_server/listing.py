@@ -47,8 +47,18 @@ def _measured_cells(dispatch: Dispatch, join: Join) -> list[str]:
     return [duration(timing.mean), f"{timing.launches:,}", *(map(rate, rates) if rates else "--")]
 
 
+def listed(plan: Plan, device: Device, join: Join | None, top: int | None) -> list[Dispatch]:
+    """All dispatches in order, or the `top` slowest: by measured time, and then by their bounds."""
+
+    def seconds(dispatch: Dispatch) -> tuple[float, float]:
+        timing = join.timings.get(dispatch) if join else None
+        return timing.mean if timing else 0, bound_of(dispatch, device).seconds
+
+    return plan.dispatches if top is None else sorted(plan.dispatches, key=seconds, reverse=True)[:top]
+
+
 def timed_table(
-    title: str, plans: Sequence[tuple[Part, Plan]], device: Device, join: Join | None
+    title: str, plans: Sequence[tuple[Part, Plan]], device: Device, join: Join | None, top: int | None = None
 ) -> list[str]:
     """As `dispatchlens dispatches` prints it, with each dispatch's bound and measured time."""
     header = [
@@ -61,7 +71,7 @@ def timed_table(
     lines = []
     for part, plan in plans:
         rows = []
-        for dispatch in plan.dispatches:
+        for dispatch in listed(plan, device, join, top):
             *costs, name = row_of(part, dispatch)
             bound = bound_of(dispatch, device)
             rows.append(

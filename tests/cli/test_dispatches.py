@@ -29,6 +29,20 @@ def test_the_table_counts_launches_and_kernels_apart(cli):
     assert totals == "-: 2 launches of 1 distinct kernel"
 
 
+def test_top_lists_the_slowest_first(cli):
+    text = """func.func @f(%a: tensor<4xf32>, %b: tensor<900xf32>, %c: tensor<60xf32>) -> (tensor<4xf32>, tensor<900xf32>, tensor<60xf32>) {
+      %x = math.exp %a : tensor<4xf32>
+      %y = math.exp %b : tensor<900xf32>
+      %z = math.exp %c : tensor<60xf32>
+      return %x, %y, %z : tensor<4xf32>, tensor<900xf32>, tensor<60xf32>
+    }"""
+    slowest = ["f_dispatch_1_elementwise_900_f32", "f_dispatch_2_elementwise_60_f32"]
+    assert names(cli("dispatches", "--json", "--top=2", "-", input=text)) == slowest
+    _, *rows, totals = cli("dispatches", "--top=2", "-", input=text).stdout.splitlines()
+    assert [row.split()[-1] for row in rows] == slowest
+    assert "3 launches" in totals
+
+
 @pytest.mark.parametrize(
     ("comment", "words", "count"),
     [

@@ -35,6 +35,7 @@ def configure(parser: ArgumentParser) -> None:
         help="list only the `// -----` part or the dump's section at this line",
     )
     parser.add_argument("--format", choices=("table", "dot"), help="dot is a graph for Graphviz")
+    parser.add_argument("--top", type=int, metavar="N", help="list only the N slowest, by profile or by bound")
     add_timing(parser)
     add_compiler(parser)
 
@@ -49,7 +50,9 @@ def add_timing(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.format == "dot" and arguments.json:
         raise UsageError("--format=dot and --json cannot be given together")
-    if arguments.format == "dot" or arguments.profile is not None or arguments.device is not None:
+    if arguments.top is not None and (arguments.top < 1 or arguments.format == "dot"):
+        raise UsageError("--top takes a count of at least 1, and does not apply to --format=dot")
+    if arguments.format == "dot" or (arguments.profile, arguments.device, arguments.top) != (None,) * 3:
         from dispatchlens_server.commands import performance
 
         return report_files(arguments.files, performance.report, arguments)

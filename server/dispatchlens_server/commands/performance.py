@@ -1,4 +1,4 @@
-"""`dispatchlens dispatches` with a profile, a device or a graph. The plain listing never imports this."""
+"""`dispatchlens dispatches` with times, or as a graph. The plain listing never imports this."""
 
 from argparse import Namespace
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from dispatchlens.insights.roofline import Device, DeviceError, read_device
 from dispatchlens_server.commands.batch import Report
 from dispatchlens_server.commands.common import FINDINGS, UsageError, complain, json_line, printable
 from dispatchlens_server.commands.dispatches import chosen_parts, status_of
-from dispatchlens_server.listing import timed_json, timed_table
+from dispatchlens_server.listing import listed, timed_json, timed_table
 
 
 def device_of(arguments: Namespace) -> Device:
@@ -41,7 +41,7 @@ def report(path: str, snapshot: Snapshot, arguments: Namespace) -> Report:
         fields: dict[str, object] = {
             "approximate": list({reason: None for _, plan in plans for reason in plan.approximate}),
             "dispatches": [
-                timed_json(part, each, device, join) for part, plan in plans for each in plan.dispatches
+                timed_json(part, each, device, join) for part, plan in plans for each in listed(plan, device, join, arguments.top)
             ],
         }
         output = json_line(
@@ -49,5 +49,5 @@ def report(path: str, snapshot: Snapshot, arguments: Namespace) -> Report:
             fields | ({"profile": {"left_over": join.left_over, "problems": join.problems}} if join else {}),
         )
     else:
-        output = "\n".join(map(printable, timed_table(path, plans, device, join)))
+        output = "\n".join(map(printable, timed_table(path, plans, device, join, arguments.top)))
     return Report(output, max(status_of(path, parts), FINDINGS if join and join.left_over else 0))
