@@ -16,6 +16,7 @@ COMPILER = "iree-compile"
 RUNNER = "iree-run-module"
 
 _FOLDERS = {COMPILER: ("compiler", "_mlir_libs"), RUNNER: ("_runtime_libs",)}  # Inside the `iree` package.
+_PACKAGES = {COMPILER: "iree-base-compiler", RUNNER: "iree-base-runtime"}
 POLL_SECONDS = 0.05
 _GRACE_SECONDS = 1.0
 
@@ -49,7 +50,7 @@ def find_tool(name: str = COMPILER, compiler_path: str = "") -> str:
     folders = os.pathsep.join([os.path.join(root, *_FOLDERS[name]) for root in roots])
     found = shutil.which(name, path=folders) or shutil.which(name)
     if found is None:
-        raise ToolError(f"this needs {name}: install it with `pip install 'dispatchlens[iree]'`")
+        raise ToolError(f"this needs {name}: install it with `pip install {_PACKAGES[name]}==3.14.0`")
     return found
 
 
