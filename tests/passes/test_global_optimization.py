@@ -98,7 +98,7 @@ func.func @f(%a: tensor<1x8x8x4xf32>, %w: tensor<1x1x4x16xf32>, %acc: tensor<1x4
 }""")
 
 
-def test_a_convolution_stays_strided_after_an_elementwise_op_that_only_reductions_use():
+def test_a_convolution_stays_strided_after_an_elementwise_op():
     check_dispatches("""
 !in = tensor<2x8x8x4xf32>
 !out = tensor<2x4x4x4xf32>
@@ -111,7 +111,7 @@ func.func @f(%a: !in, %w: tensor<1x1x4x4xf32>, %acc: !out) -> !out {
 }""")
 
 
-def test_a_strided_convolution_is_a_matmul_if_an_elementwise_op_uses_its_input_too():
+def test_a_strided_convolution_is_a_matmul_if_its_input_is_also_an_init():
     check_dispatches("""
 !in = tensor<2x8x8x4xf32>
 !out = tensor<2x4x4x4xf32>
@@ -122,6 +122,28 @@ func.func @f(%a: !in, %w: tensor<1x1x4x4xf32>, %acc: !out) -> (!out, !in) {
   //   ^^^^^^^^^^^^^^^^^^^^^^^^ f_dispatch_1_matmul_like_2x4x4x4x4_f32
   %n = arith.negf %e : !in
   //   ^^^^^^^^^^ f_dispatch_2_elementwise_512_f32
+  return %r, %n : !out, !in
+}""")
+
+
+def test_a_convolution_stays_strided_if_every_user_could_fuse_its_input():
+    check_dispatches("""
+!in = tensor<2x8x8x4xf32>
+!out = tensor<2x4x4x4xf32>
+#id = affine_map<(a, b, c, d) -> (a, b, c, d)>
+func.func @f(%a: !in, %w: tensor<1x1x4x4xf32>, %acc: !out) -> (!out, !in) {
+  %e = math.exp %a : !in
+  //   ^^^^^^^^ f_dispatch_0_elementwise_512_f32
+  %r = linalg.conv_2d_nhwc_hwcf {strides = dense<2> : tensor<2xi64>} ins(%e, %w : !in, tensor<1x1x4x4xf32>) outs(%acc : !out) -> !out
+  //   ^^^^^^^^^^^^^^^^^^^^^^^^ f_dispatch_1_reduction_2x4x4x4x4_f32
+  %empty = tensor.empty() : !in
+  %n = linalg.generic {indexing_maps = [#id, #id], iterator_types = ["parallel", "parallel", "parallel", "parallel"]}
+  //   ^^^^^^^^^^^^^^ f_dispatch_2_elementwise_512_f32
+      ins(%e : !in) outs(%empty : !in) {
+  ^bb0(%x: f32, %unused: f32):
+    %y = arith.negf %x : f32
+    linalg.yield %y : f32
+  } -> !in
   return %r, %n : !out, !in
 }""")
 

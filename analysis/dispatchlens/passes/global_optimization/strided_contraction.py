@@ -6,7 +6,8 @@ from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.types import DYNAMIC
 from dispatchlens.passes.support.builder import Builder
 from dispatchlens.passes.support.drafts import with_map
-from dispatchlens.passes.support.facts import facts, has_product_sum_body, is_bit_extend, loop_sizes
+from dispatchlens.passes.support.facts import facts, has_product_sum_body, loop_sizes
+from dispatchlens.passes.support.fusion import can_fuse
 from dispatchlens.passes.support.windows import Size, Window
 
 
@@ -32,16 +33,9 @@ def _convert(builder: Builder, op: Op) -> None:
     )
 
 
-def _stays_apart(user: Op) -> bool:
-    return user.kind.is_structured and (
-        not user.payload.is_parallel or facts(user).is_broadcasting or is_bit_extend(user)
-    )
-
-
-def _would_share_producer(image: Value) -> bool:
-    """IREE leaves the op alone if its input is elementwise and can fuse with no other user anyway."""
-    is_elementwise = image.op.kind is linalg.GENERIC and image.op.payload.is_parallel
-    return is_elementwise and all(_stays_apart(user) for user in image.users)
+def _can_fuse_away(image: Value) -> bool:
+    """A slice would keep an elementwise producer that every user could otherwise take in."""
+    return all(user.kind is linalg.GENERIC and can_fuse(user, position) for user, position in image.uses())
 
 
 def convert_strided_contractions(builder: Builder) -> None:
@@ -49,7 +43,7 @@ def convert_strided_contractions(builder: Builder) -> None:
         computed = op.payload
         if computed.is_parallel or facts(op).maps_are_projections or not has_product_sum_body(computed):
             continue
-        if _would_share_producer(op.operands[0]):
+        if _can_fuse_away(op.operands[0]):
             continue
         if op.results and all(each.is_projected_permutation for each in computed.maps[1:]):
             builder.at(op)
