@@ -26,7 +26,7 @@ _LOCATION: Final = re.compile(
 _BRACKET: Final = re.compile(_QUOTED + rb"|[()]")
 _MESSAGE: Final = re.compile(rf"^(?:{PLACE.pattern.decode()}|\S+): (error|note): (.*)", re.MULTILINE)
 _NOISE: Final = ("see current operation", "called from")
-_UNCONVERTED: Final = "--iree-input-type"  # The compiler suggests this flag for IR that is valid in itself.
+_UNCONVERTED: Final = re.compile("--iree-input-type|explicitly marked illegal")  # The compiler suggests this flag for IR that is valid in itself.
 _LONGEST_MESSAGE: Final = 600
 _MOST_ERRORS: Final = 50
 
@@ -97,7 +97,7 @@ def complaints(part: Part, outcome: Outcome) -> list[Diagnostic]:
     for line, column, level, text in _MESSAGE.findall(outcome.errors):
         start, end = _span(part, line, column)
         if level == "error":
-            severity = WARNING if _UNCONVERTED in text else ERROR
+            severity = WARNING if _UNCONVERTED.search(text) else ERROR
             found.append(Diagnostic(start, end, COMPILER, text.strip()[:_LONGEST_MESSAGE], severity))
         elif found and line and not text.startswith(_NOISE):
             note = Note(start, end, text.strip()[:_LONGEST_MESSAGE])
