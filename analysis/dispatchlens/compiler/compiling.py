@@ -26,7 +26,8 @@ _LOCATION: Final = re.compile(
 _BRACKET: Final = re.compile(_QUOTED + rb"|[()]")
 _MESSAGE: Final = re.compile(rf"^(?:{PLACE.pattern.decode()}|\S+): (error|note): (.*)", re.MULTILINE)
 _NOISE: Final = ("see current operation", "called from")
-_UNCONVERTED: Final = re.compile("--iree-input-type|explicitly marked illegal")  # The compiler suggests this flag for IR that is valid in itself.
+# What the compiler says of IR that is valid in itself.
+_UNCONVERTED: Final = re.compile("--iree-input-type|explicitly marked illegal")
 _LONGEST_MESSAGE: Final = 600
 _MOST_ERRORS: Final = 50
 
