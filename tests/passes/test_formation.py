@@ -147,3 +147,22 @@ func.func @f(%a: tensor<4x8xf32>, %b: tensor<2x16xf32>) -> (tensor<4x8xf32>, ten
   //   ^^^^^^^^ f_dispatch_2_elementwise_32_f32
   return %x, %y, %z : tensor<4x8xf32>, tensor<2x16xf32>, tensor<4x8xf32>
 }""")
+
+
+def test_a_launch_that_repeats_another_is_dropped_and_takes_no_number():
+    check_dispatches("""
+!t = tensor<8xf32>
+func.func @f(%a: !t) -> (!t, !t) {
+  %x = flow.dispatch.region -> (!t) {
+    %e = math.exp %a : !t
+    //   ^^^^^^^^ f_dispatch_0_elementwise_8_f32
+    flow.return %e : !t
+  }
+  %y = flow.dispatch.region -> (!t) {
+    %e = math.exp %a : !t
+    flow.return %e : !t
+  }
+  %z = arith.negf %y : !t
+  //   ^^^^^^^^^^ f_dispatch_1_elementwise_8_f32
+  return %x, %z : !t, !t
+}""")

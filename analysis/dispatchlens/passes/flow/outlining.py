@@ -143,11 +143,28 @@ def _written_dispatch(name: str, written: _Launch, launch: Op) -> Dispatch:
     return dispatch
 
 
+def _merge_repeat(builder: Builder, launch: _Launch, earlier: dict[Op, Dispatch]) -> bool:
+    """IREE's CSE drops a launch that repeats an earlier one, before dispatches are numbered."""
+    op = launch.op
+    if not (op.operands and op.results):
+        return False
+    for other in min([operand.users for operand in op.operands], key=len):
+        first = earlier.get(other)
+        if first is None or other.block is not op.block or other.operands != op.operands:
+            continue
+        if first.kernel.identity == launch.kernel.identity and other.result_types == op.result_types:
+            first.ops = tuple(sorted({*first.ops, *launch.members}, key=_start))
+            builder.replace(op, other.results)
+            return True
+    return False
+
+
 def outline_dispatches(program: Program) -> list[Dispatch]:
     written = _written_kernels(program)
     unlaunched = dict(written)
     dispatches = []
     first_names: dict[Identity, tuple[str, str]] = {}
+    by_launch: dict[Op, Dispatch] = {}
     initializer_count = 0
     for function in program.functions:
         program.checkpoint()
@@ -169,6 +186,8 @@ def outline_dispatches(program: Program) -> list[Dispatch]:
             launch = (
                 _launch_region(builder, op) if op.kind is flow.REGION else _launch_workgroups(builder, op)
             )
+            if _merge_repeat(builder, launch, by_launch):
+                continue
             executable, summary = f"{prefix}_dispatch_{ordinal}", launch.kernel.summary
             name = f"{executable}_{summary}" if summary else executable
             dispatch = Dispatch(prefix, ordinal, name, launch.kernel, launch.op, launch.root, launch.members)
@@ -176,6 +195,7 @@ def outline_dispatches(program: Program) -> list[Dispatch]:
             dispatch.runs_as, dispatch.is_initializer = target[1], is_initializer
             launch.op.attrs = launch.op.attrs.updated("entry_points", (SymbolRef(target),))
             dispatches.append(dispatch)
+            by_launch[launch.op] = dispatch
             ordinal += 1
     while remove_unread_globals(program, find_globals(program)):
         pass
