@@ -146,3 +146,16 @@ func.func @f(%a: !t) -> (!t, !t) {
   //     ^^^^^^^^^^ f_dispatch_0_elementwise_8_i64
   return %squares, %sum : !t, !t
 }""")
+
+
+def test_a_load_from_a_constant_is_known():
+    check_dispatches("""
+func.func @f(%a: tensor<4xi32>) -> tensor<4xi32> {
+  %table = arith.constant dense<[[5, 6], [7, 8]]> : tensor<2x2xi32>
+  %one = arith.constant 1 : index
+  %x = flow.tensor.load %table[%one, %one] : tensor<2x2xi32>
+  %all = tensor.splat %x : tensor<4xi32>
+  %r = arith.addi %a, %all : tensor<4xi32>
+  //   ^^^^^^^^^^ f_dispatch_0_elementwise_4_i32
+  return %r : tensor<4xi32>
+}""")

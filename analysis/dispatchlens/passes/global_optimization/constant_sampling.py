@@ -3,7 +3,7 @@
 from itertools import product
 from typing import Final
 
-from dispatchlens.dialects import arith, cf, linalg, tensor, util
+from dispatchlens.dialects import arith, cf, flow, linalg, tensor, util
 from dispatchlens.ir import affine
 from dispatchlens.ir.affine import AffineMap
 from dispatchlens.ir.attributes import Elements, Number, number
@@ -109,9 +109,9 @@ class Sampler:
             return self._inserted(op, index)
         if kind is tensor.CONCAT:
             return self._concatenated(op, index)
-        if kind is tensor.EXTRACT:
+        if kind is tensor.EXTRACT or kind is flow.TENSOR_LOAD:
             return self._extracted(op.operands[0], [self.element(each) for each in op.operands[1:]])
-        if value.type.is_tensor:
+        if value.type.is_tensor or any(each.type.is_tensor for each in op.operands):
             raise UnknownError
         return self._scalar(op, [self.element(each) for each in op.operands])
 

@@ -46,6 +46,7 @@ def detach_elementwise(builder: Builder) -> None:
     for op in builder.ops():
         if (
             op.results
+            and op.results[0].type.is_tensor
             and op.kind.syntax is not None
             and (op.kind.is_structured or op.kind.dialect == "iree_linalg_ext")
         ):
