@@ -35,7 +35,9 @@ def configure(parser: ArgumentParser) -> None:
         help="list only the `// -----` part or the dump's section at this line",
     )
     parser.add_argument("--format", choices=("table", "dot"), help="dot is a graph for Graphviz")
-    parser.add_argument("--top", type=int, metavar="N", help="list only the N slowest, by profile or by bound")
+    parser.add_argument(
+        "--top", type=int, metavar="N", help="list only the N slowest, by profile or by bound"
+    )
     add_timing(parser)
     add_compiler(parser)
 

@@ -41,7 +41,9 @@ def report(path: str, snapshot: Snapshot, arguments: Namespace) -> Report:
         fields: dict[str, object] = {
             "approximate": list({reason: None for _, plan in plans for reason in plan.approximate}),
             "dispatches": [
-                timed_json(part, each, device, join) for part, plan in plans for each in listed(plan, device, join, arguments.top)
+                timed_json(part, each, device, join)
+                for part, plan in plans
+                for each in listed(plan, device, join, arguments.top)
             ],
         }
         output = json_line(
