@@ -7,8 +7,9 @@ from dispatchlens.compiler.choice import Compiler
 from dispatchlens.compiler.cross_check import cross_check
 from dispatchlens.compiler.harmless import sift
 from dispatchlens.compiler.tools import ToolError
-from dispatchlens.document.snapshot import Settings, Snapshot, never_cancel
+from dispatchlens.document.snapshot import Settings, Snapshot
 from dispatchlens.document.text import Text
+from dispatchlens.ir.rewriter import never_cancel
 from tests.compiler.frontends import fake_compiler
 from tests.insights.samples import NORMALIZE, O3
 from tests.server.programs import FIRST, LAYERS

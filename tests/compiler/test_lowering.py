@@ -1,9 +1,10 @@
 import pytest
 
 from dispatchlens.compiler.choice import Compiler
-from dispatchlens.document.snapshot import Settings, Snapshot, never_cancel
+from dispatchlens.document.snapshot import Settings, Snapshot
 from dispatchlens.document.text import Text
 from dispatchlens.insights.report import Report
+from dispatchlens.ir.rewriter import never_cancel
 from tests.compiler import frontends
 from tests.insights.samples import op_named, part_of
 

@@ -13,8 +13,9 @@ from dispatchlens.compiler.tools import COMPILER, Outcome, ToolError, find_tool,
 from dispatchlens.diagnostic import ERROR, WARNING, Diagnostic, Note
 from dispatchlens.document.analysis import Checkpoint
 from dispatchlens.document.placing import name_span, op_at
-from dispatchlens.document.snapshot import Part, never_cancel
+from dispatchlens.document.snapshot import Part
 from dispatchlens.document.text import decode, encode
+from dispatchlens.ir.rewriter import never_cancel
 from dispatchlens.weights import restore_weights
 
 PLACE: Final = re.compile(rb'<stdin>"?:(\d+):(\d+)')

@@ -13,6 +13,7 @@ from dispatchlens.document.analysis import Analysis, Checkpoint
 from dispatchlens.document.expectations import without_expected
 from dispatchlens.document.splitting import Span, split
 from dispatchlens.document.text import UTF32, Position, Text
+from dispatchlens.ir.rewriter import never_cancel
 from dispatchlens.syntax.reader import Reading
 from dispatchlens.syntax.source import Source
 
@@ -26,10 +27,6 @@ T = TypeVar("T")
 
 _SMALL_BYTES: Final = 20_000
 _MODULE: Final = re.compile(rb'\n(?:module |"builtin\.module")')
-
-
-def never_cancel() -> None:
-    pass
 
 
 class Settings(NamedTuple):

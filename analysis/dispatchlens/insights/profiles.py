@@ -14,7 +14,8 @@ from dispatchlens.dispatch.naming import sanitized
 from dispatchlens.dispatch.plan import Dispatch, Plan
 from dispatchlens.document.analysis import Checkpoint
 from dispatchlens.document.limits import MEGABYTE
-from dispatchlens.document.snapshot import Part, never_cancel
+from dispatchlens.document.snapshot import Part
+from dispatchlens.ir.rewriter import never_cancel
 from dispatchlens.wording import plural
 
 LARGEST_PROFILE: Final = 256 * MEGABYTE

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dispatchlens.dispatch.plan import Plan
 from dispatchlens.dispatch.verdicts import REFUSED
 from dispatchlens.document.analysis import Checkpoint
-from dispatchlens.document.snapshot import Part, never_cancel
+from dispatchlens.document.snapshot import Part
 from dispatchlens.insights.explanations import Finding
 from dispatchlens.insights.memo import per_plan
 from dispatchlens.insights.placement import dispatch_numbers
 from dispatchlens.ir.core import Op
+from dispatchlens.ir.rewriter import never_cancel
 from dispatchlens.passes.dispatch_creation.formation_reasons import AGGRESSIVE
 
 

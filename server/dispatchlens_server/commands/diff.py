@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from dispatchlens.document.flags import flags_of
-from dispatchlens.document.snapshot import Snapshot, never_cancel
+from dispatchlens.document.snapshot import Snapshot
 from dispatchlens.insights.diff import Diff, Side, compare, diff_text, side_of
+from dispatchlens.ir.rewriter import never_cancel
 from dispatchlens.options import FlagError
 from dispatchlens_server.commands.common import (
     FINDINGS,

@@ -54,7 +54,8 @@ def run(arguments: Namespace) -> int:
         raise UsageError("--format=dot and --json cannot be given together")
     if arguments.top is not None and (arguments.top < 1 or arguments.format == "dot"):
         raise UsageError("--top takes a count of at least 1, and does not apply to --format=dot")
-    if arguments.format == "dot" or (arguments.profile, arguments.device, arguments.top) != (None,) * 3:
+    shows_times = any(each is not None for each in (arguments.profile, arguments.device, arguments.top))
+    if arguments.format == "dot" or shows_times:
         from dispatchlens_server.commands import performance
 
         return report_files(arguments.files, performance.report, arguments)

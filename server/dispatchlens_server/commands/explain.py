@@ -3,12 +3,13 @@
 from argparse import ArgumentParser, Namespace
 
 from dispatchlens.document.placing import op_on_line
-from dispatchlens.document.snapshot import Part, Snapshot, never_cancel
+from dispatchlens.document.snapshot import Part, Snapshot
 from dispatchlens.insights.report import Report
 from dispatchlens.insights.search import find_sites
 from dispatchlens.insights.steering import formed_ir
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import FUNCTION, SYMBOL_TABLE
+from dispatchlens.ir.rewriter import never_cancel
 from dispatchlens_server.commands.common import (
     UsageError,
     add_compiler,

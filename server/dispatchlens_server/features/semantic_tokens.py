@@ -24,7 +24,7 @@ _DIGITS_ALIKE: Final = bytes.maketrans(b"123456789", b"0" * 9)
 _LONGEST_REMEMBERED: Final = 2000
 _LONGEST_WHOLE: Final = 1 << 22  # Of a longer pass dump, only the sections looked at are coloured.
 
-# A line's tokens as JSON integers, each with a comma after it. A model has half a million of them, and
+# A line's tokens as JSON integers, each with a comma after it. A model has 300,000 of them, and
 # joining its lines' remembered text is far quicker than converting them again.
 Run = str
 
