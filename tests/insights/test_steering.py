@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 from dispatchlens.compiler.tools import find_tool
-from dispatchlens.document.snapshot import never_cancel
 from dispatchlens.edits import apply_edits
 from dispatchlens.insights.steering import SPLIT, WRAP, SteeringError, formed_ir, steer
+from dispatchlens.ir.rewriter import never_cancel
 from tests.insights.samples import DYNAMIC, NORMALIZE, op_named, part_of
 from tests.server.programs import FIRST, LAYERS
 

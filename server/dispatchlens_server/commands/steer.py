@@ -3,10 +3,10 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from dispatchlens.document.snapshot import never_cancel
 from dispatchlens.document.text import decode, encode
 from dispatchlens.edits import apply_edits
 from dispatchlens.insights.steering import SPLIT, WRAP, SteeringError, steer
+from dispatchlens.ir.rewriter import never_cancel
 from dispatchlens.weights import restore_weights
 from dispatchlens_server.commands.common import UsageError, load
 from dispatchlens_server.commands.explain import op_for
