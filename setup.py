@@ -32,7 +32,7 @@ COMPILED_MODULES = [
     "reader/reader.py", "reader/source.py", "reader/statement_cache.py", "reader/opaque.py",
     "reader/scope.py", "reader/draft.py", "reader/patching.py", "reader/braces/pairs.py",
     "reader/braces/lines.py", "reader/braces/ends.py", "reader/groups.py", "reader/suggestions.py",
-    "base/spelling.py",
+    "base/spelling.py", "reader/names.py", "ide/plans/hints.py",
 ]  # fmt: skip
 
 GRAMMAR = Extension(

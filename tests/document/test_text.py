@@ -1,9 +1,10 @@
 import random
+import re
 from io import BytesIO
 
 import pytest
 
-from dispatchlens.base.lines import changed_span
+from dispatchlens.base.lines import changed_span, index_lines
 from dispatchlens.base.weights import restore_weights
 from dispatchlens.document import skipping
 from dispatchlens.document.text import Text
@@ -53,7 +54,30 @@ def test_random_edits_give_the_text_that_an_editor_has(encoding):
             real = real[:start] + new + real[end:]
             assert restore_weights(text.data.decode()) == real
             assert text.position(len(text.data), encoding) == place(real, len(real), encoding)
-            assert text.lines.starts == Text(text.data, []).lines.starts
+            assert starts(text.lines) == starts_by_pattern(text.data)
+
+
+def starts(lines):
+    return [lines.start_of(line) for line in range(lines.count)]
+
+
+def starts_by_pattern(data):
+    return [0] + [found.end() for found in re.finditer(rb"\r\n|\r|\n", data)]
+
+
+def test_lines_follow_edits_of_a_text_with_many_pages():
+    rng, pieces = random.Random(0), [b"\n", b"\r", b"\r\n", b"a", b"bc"]
+    data = b"".join(rng.choices(pieces, k=900))
+    lines = index_lines(data)
+    for _ in range(400):
+        start = rng.randrange(len(data) + 1)
+        end = min(start + rng.choice([0, 1, 3, 300]), len(data))
+        new = b"".join(rng.choices(pieces, k=rng.choice([0, 1, 2, 250])))
+        data = data[:start] + new + data[end:]
+        lines, expected = lines.edited(data, start, end, start + len(new)), starts_by_pattern(data)
+        assert starts(lines) == expected
+        offset = rng.randrange(len(data) + 1)
+        assert lines.line_of(offset) == sum(each <= offset for each in expected) - 1
 
 
 def test_changed_span_is_the_smallest():

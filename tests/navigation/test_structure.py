@@ -118,7 +118,7 @@ def test_any_text_gives_answers_inside_it(seed):
         data = data[:at] + bytes(chance.choices(b'%@^#!{}()":=, \n', k=2)) + data[at + chance.randrange(6) :]
         source = Source(data)
         assert all(item.span.start <= item.name_span.start < item.span.end for item in outline(source))
-        assert all(fold.first < fold.last < len(source.lines.starts) for fold in folds(source))
+        assert all(fold.first < fold.last < source.lines.count for fold in folds(source))
         for offset in [*chance.sample(range(len(data)), 25), len(data)]:
             entity, hover = entity_at(source, offset), describe(source, offset)
             assert entity is None or entity.at in entity.mentions

@@ -73,3 +73,26 @@ async def test_the_whole_plan_has_the_last_word(tmp_path):
         await document.replace(LINE, BARRED)
         await editor.wait_until(lambda: editor.refreshes > refreshes)
         assert await shown(document) == await fresh_hints()
+
+
+COUNTING_VIEWS = """
+import gc
+from dispatchlens_server.lsp.server import Server
+from dispatchlens_server.lsp.view import View
+def set_view(self, *arguments, real=Server.set_view):
+    real(self, *arguments)
+    gc.collect()
+    with open({path!r}, "w") as file:
+        print(sum(isinstance(each, View) for each in gc.get_objects()), file=file)
+Server.set_view = set_view
+"""
+
+
+async def test_earlier_versions_are_let_go(tmp_path):
+    count = tmp_path / "count"
+    async with start_editor(command=server_with(COUNTING_VIEWS.format(path=str(count)))) as editor:
+        document = await editor.open(MODEL)
+        for old, new in [(LINE, BARRED), (BARRED, LINE)] * 10:
+            await document.replace(old, new)
+            await document.hints()
+    assert int(count.read_text()) < 10  # Work that has yet to notice an edit still holds a few.

@@ -46,8 +46,7 @@ def restore_weights(text: str) -> str:
     return STAND_IN.sub(written, text) if '"skipped:' in text else text
 
 
-def resources_in(data: bytes) -> dict[str, str]:
-    """The blobs of a file's `{-# dialect_resources ... #-}`, by name."""
-    start = data.find(b"{-#")
-    entries = re.findall(_RESOURCE, data[start:].decode("utf-8", "surrogatepass")) if start >= 0 else []
+def resources_in(metadata: bytes) -> dict[str, str]:
+    """The blobs of a `{-# dialect_resources ... #-}`, by name."""
+    entries = re.findall(_RESOURCE, metadata.decode("utf-8", "surrogatepass")) if metadata else []
     return {name.strip('"'): literal for name, literal in entries}

@@ -65,9 +65,9 @@ class Handover:
             return 0
         if line > len(self._numbers):
             return len(source.data)
-        starts, number = source.lines.starts, self._numbers[line - 1]
-        end = starts[number + 1] - 1 if number + 1 < len(starts) else len(source.data)
-        return min(starts[number] + column - 1, end)
+        lines, number = source.lines, self._numbers[line - 1]
+        end = lines.start_of(number + 1) - 1 if number + 1 < lines.count else len(source.data)
+        return min(lines.start_of(number) + column - 1, end)
 
     def op_at(self, place: Place | None) -> Op | None:
         if place is None or not place[0]:

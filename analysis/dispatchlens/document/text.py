@@ -54,15 +54,15 @@ class Text:
 
     def line_span(self, line: int) -> tuple[int, int]:
         """Without the line's ending. Lines past the last are empty."""
-        starts = self.lines.starts
-        if line + 1 >= len(starts):
-            return starts[line] if line < len(starts) else len(self.data), len(self.data)
-        end = starts[line + 1]
-        return starts[line], end - (2 if self.data.endswith(b"\r\n", 0, end) else 1)
+        lines = self.lines
+        if line + 1 >= lines.count:
+            return lines.start_of(line) if line < lines.count else len(self.data), len(self.data)
+        end = lines.start_of(line + 1)
+        return lines.start_of(line), end - (2 if self.data.endswith(b"\r\n", 0, end) else 1)
 
     def position(self, offset: int, encoding: str = UTF32) -> Position:
         line = self.lines.line_of(offset)
-        start = self.lines.starts[line]
+        start = self.lines.start_of(line)
         column = width(self.data[start:offset], encoding)
         if self.skips:
             column += sum([skip.hidden for skip in self._skips_in(start, offset) if skip.end <= offset])
@@ -87,7 +87,7 @@ class Text:
         # A keystroke can complete a literal, so the text around it is searched again: as far as the
         # ends of the line, or the nearest stand-ins.
         before, after = self._skips_in(0, start), self._skips_in(end, len(self.data))
-        low = max(self.lines.starts[self.lines.line_of(start)], before[-1].end if before else 0)
+        low = max(self.lines.start_of(self.lines.line_of(start)), before[-1].end if before else 0)
         high = min(self.line_span(self.lines.line_of(end))[1], after[0].start if after else len(self.data))
         high = max(high, end)
         middle = Text.of(self.data[low:start] + new + self.data[end:high])

@@ -17,8 +17,6 @@ def text_start(data: bytes) -> int:
 
 def flag_spans(data: bytes) -> Iterator[tuple[int, int]]:
     """The stretch of each line that holds flags. A line that ends in `\\` goes on in the next comment."""
-    if data.find(MARKER, 0, HEAD_BYTES) < 0:
-        return
     position, is_continued = text_start(data), False
     while position < HEAD_BYTES and (line := _LINE.match(data, position)):
         position = line.end()

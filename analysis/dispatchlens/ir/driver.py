@@ -22,7 +22,6 @@ Entry = tuple[OpKind | Iterable[OpKind] | int, Rule[R]]
 """A rule and the ops that it is for: kinds, or a trait."""
 
 _MOST_ROUNDS: Final = 10
-_VISITS_PER_CHECKPOINT: Final = 1024
 _MOST_STEPS_PER_OP: Final = 200
 
 
@@ -82,14 +81,12 @@ def drain(rewriter: R, rules: RuleSet[R], ops: list[Op]) -> bool:
             op.queued = True
             worklist.append(op)
     steps_left = _MOST_STEPS_PER_OP * len(ops) + 100_000
-    any_applied, visits = False, 0
+    any_applied = False
     rewriter.is_driven = True
     while worklist:
         op = worklist.pop()
         op.queued = False
-        visits += 1
-        if visits % _VISITS_PER_CHECKPOINT == 0:
-            rewriter.checkpoint()
+        rewriter.count_work()
         if op.block is None:
             continue
         if op.changed and op.use_count == 0 and op.is_pure:

@@ -168,8 +168,8 @@ class Recorder:
 
     def end_step(self) -> None:
         while self._open_trails:
-            for slot, start in self._open_trails.pop().visits:
-                self.note(slot, start.digest)
+            for slot, digest in self._open_trails.pop().digests():
+                self.note(slot, digest)
         for op in self._touched:
             mark = op.mark
             assert mark is not None

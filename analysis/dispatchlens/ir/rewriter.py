@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Final
 
 from dispatchlens.base.cancellation import never_cancel
 from dispatchlens.ir.attributes import NO_ATTRS, Attribute, Attrs, attributes
@@ -14,6 +15,8 @@ from dispatchlens.ir.slots import Slot
 from dispatchlens.ir.types import Type
 
 InsertionPoint = tuple[Block, Op | None, Slot | None]
+
+_WORK_PER_CHECKPOINT: Final = 128
 
 
 def _slot_of(op: Op | None) -> Slot | None:
@@ -43,6 +46,21 @@ def block_of(ops: Sequence[Op], block: Block | None = None) -> Block:
     return block
 
 
+def dismantle(erased: list[Op]) -> None:
+    """Break the cycles of erased ops and empty the list. Most ops are soon erased, and their memory is then
+    used again at once, with no work for the garbage collector. No pass may be looking at them.
+    """
+    for op in erased:
+        if op.block is None:
+            for result in op.results:
+                if result.op is op and not result.use_count:
+                    result.op = NO_OP
+            for region in op.regions:
+                if region.op is op:
+                    region.op, region.blocks = None, []
+    erased.clear()
+
+
 def _collect(region: Region, found: list[Op], parents_first: bool) -> None:
     for block in region.blocks:
         op = block.first
@@ -66,14 +84,14 @@ class Rewriter:
 
     def __init__(self, region: Region) -> None:
         self.region = region
-        self.checkpoint: Callable[[], None] = (
-            never_cancel  # Long loops call it, and it may raise to stop them.
-        )
+        self.checkpoint: Callable[[], None] = never_cancel  # It may raise, to stop the pass.
+        self._work = 0
         self.origins: tuple[Op, ...] = ()
         self.worklist: list[Op] = []
         self.is_driven = False
         self.changed: list[Op] = []  # The ops that clean-up has not seen since they changed.
         self.known_ops: dict[Attrs, list[Op]] = {}  # Those without operands that CSE has seen.
+        self.erased: list[Op] = []  # For `dismantle`.
         self.recorder: Recorder | None = None
         self.slot: Slot | None = None  # That of the insertion point, while a run is recorded.
         self.only_slot: Slot | None = None  # If the whole region counts as one place.
@@ -160,7 +178,14 @@ class Rewriter:
             op.queued = True
             self.worklist.append(op)
 
+    def count_work(self) -> None:
+        """Reach the checkpoint several times a millisecond, so that a newer edit need not wait."""
+        self._work += 1
+        if self._work % _WORK_PER_CHECKPOINT == 0:
+            self.checkpoint()
+
     def insert(self, op: Op) -> Op:
+        self.count_work()
         self._block.insert(op, self._before)
         self._record_place(op, self.slot)
         self.notice(op)
@@ -386,6 +411,7 @@ class Rewriter:
             self._released(operand)
         if op.block is not None:
             op.block.remove(op)
+        self.erased.append(op)
 
     def _released(self, value: Value) -> None:
         """A producer left with at most one user may now be dead, or fusable."""

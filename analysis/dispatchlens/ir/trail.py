@@ -22,7 +22,6 @@ class Start:
     def __init__(self, group: object, slot: Slot) -> None:
         self.group = group
         self.slot = slot
-        self.digest = hash((group, slot.number))
 
     @property
     def offset(self) -> int:
@@ -32,23 +31,37 @@ class Start:
 class Trail:
     def __init__(self, whole: Trail | None, present: dict[object, Slot]) -> None:
         """`present` are this run's slots."""
-        self.visits: list[tuple[Slot, Start]] = []
+        # Along a chain, all that decides is which group comes first. Where chains fork, so does which start.
+        self.tells_starts_apart: bool = whole is not None and whole.tells_starts_apart
+        self._visits: list[tuple[Slot, Start]] = []
         self._whole = whole
         self._present = present
         self._entries: dict[object, dict[object, Start]] = {}  # By slot, and by the slot that led to it.
-        self._latest: dict[Slot, Start] = {}
 
     def visit(self, op: Op, start: Start, onward: list[Op]) -> None:
         mark = op.mark
         if mark is None or mark.is_ambient:
             return
-        latest = self._latest.get(mark.slot)
-        if latest is None or latest.digest != start.digest:
-            self._latest[mark.slot] = start
-            self.visits.append((mark.slot, start))
+        self._visits.append((mark.slot, start))
         for each in onward:
             if each.mark is not None and not each.mark.is_ambient:
                 self._entries.setdefault(each.mark.slot.key, {}).setdefault(mark.slot.key, start)
+
+    def note_fork(self) -> None:
+        """A run on a window keeps the whole run's way of telling, or no history could be equal."""
+        self.tells_starts_apart |= self._whole is None
+
+    def digests(self) -> list[tuple[Slot, int]]:
+        """For each slot, those of the searches that came to it one after another."""
+        found: list[tuple[Slot, int]] = []
+        latest: dict[Slot, int] = {}
+        for slot, start in self._visits:
+            digest = hash((start.group, start.slot.number if self.tells_starts_apart else 0))
+            if latest.get(slot) != digest:
+                latest[slot] = digest
+                found.append((slot, digest))
+        self._visits = []
+        return found
 
     def entry_from_outside(self, op: Op) -> Start | None:
         """The first search that came to the op's slot, in the whole run, from one that this run lacks."""

@@ -221,13 +221,14 @@ def run_steps(program: Program, options: Options, until_regions: bool = False) -
     for reason in unmodelled_parts(options, census):
         program.admit_guess(reason)
     recorder = program.recorder
+    program.end_step()
     for number, step in enumerate(steps(options, until_regions), 1):
         if not step.needs or not census.isdisjoint(step.needs):
             program.checkpoint()
             if recorder is not None:
-                recorder.end_step()
                 recorder.step = number
             step.run(program)
+            program.end_step()
 
 
 def run_pipeline(reading: Reading, options: Options, checkpoint: Callable[[], None] = never_cancel) -> Plan:
@@ -235,6 +236,7 @@ def run_pipeline(reading: Reading, options: Options, checkpoint: Callable[[], No
     program = copy_program(reading, checkpoint)
     run_steps(program, options)
     dispatches = outline_dispatches(program)
+    program.end_step()
     return Plan(program.module, dispatches, program.approximate, program.verdicts)
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from dispatchlens.ir.core import Op
+from dispatchlens.ir.kind import OpKind
 
 _FRONTENDS: Final = frozenset(["torch", "torch_c", "tm_tensor", "stablehlo", "chlo", "vhlo", "tosa"])
 _STATEMENT: Final = r"\n[ \t]*%[\w$.\-]+ = (?:{})\.\w"
@@ -17,5 +17,5 @@ def starts_with_frontend_ops(data: bytes) -> bool:
     return bool(named and re.search(_STATEMENT.format("|".join(named)).encode(), head))
 
 
-def has_frontend_ops(module: Op) -> bool:
-    return not _FRONTENDS.isdisjoint([op.kind.dialect for op in module.walk()])
+def has_frontend_ops(kinds: set[OpKind]) -> bool:
+    return not _FRONTENDS.isdisjoint([kind.dialect for kind in kinds])

@@ -8,6 +8,7 @@ from typing import Final
 from tree_sitter import Node
 
 from dispatchlens.base.diagnostic import Diagnostic
+from dispatchlens.base.weights import resources_in
 from dispatchlens.dialects.builtin import MODULE
 from dispatchlens.ir.attributes import NO_ATTRS
 from dispatchlens.ir.core import NO_PAYLOAD, Op
@@ -39,6 +40,10 @@ class Draft:
                 statements.append(node)
             elif not _LOCATION_ALIAS.match(text, node.start_byte):
                 _define_alias(text, node, scope.aliases, scope.diagnostics)
+        metadata = [
+            data[node.start_byte : node.end_byte] for node in statements if node.type == "file_metadata"
+        ]
+        self.resources = resources_in(b"\n".join(metadata))  # No edit of them is patched.
         self.cache = cache if cache.suits(scope.aliases, len(data)) else StatementCache(scope.aliases)
         reader = Reader(scope, self.cache)
         reader.skim(data, skimmed)
@@ -72,7 +77,9 @@ class Draft:
             before = len(findings.diagnostics), len(findings.faulty)
             verify_inside(findings, self.module, None)
             self.is_walk_clean = before == (len(findings.diagnostics), len(findings.faulty))
-        return Reading(data, self.module, sorted(findings.diagnostics), findings.faulty, self.revision)
+        return Reading(
+            data, self.module, self.resources, sorted(findings.diagnostics), findings.faulty, self.revision
+        )
 
 
 def _define_alias(text: str, node: Node, aliases: Aliases, diagnostics: list[Diagnostic]) -> None:

@@ -12,7 +12,7 @@ _ANY_EXPECTATION: Final = re.compile(rb"\s*//.*expected-(?:error|warning|note|re
 
 def without_expected(source: Source, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     """Our wording is not MLIR's, so an error is matched by the statement that it lies in."""
-    if not diagnostics or b"expected-error" not in source.data:
+    if not diagnostics or not source.count(b"expected-error"):
         return diagnostics
     spans = [_announced_span(source, found) for found in _EXPECTATION.finditer(source.data)]
     return [
@@ -23,7 +23,7 @@ def without_expected(source: Source, diagnostics: list[Diagnostic]) -> list[Diag
 
 
 def _announced_span(source: Source, expectation: re.Match[bytes]) -> tuple[int, int]:
-    starts = [*source.lines.starts, len(source.data) + 1]
+    starts = [*map(source.lines.start_of, range(source.lines.count)), len(source.data) + 1]
     line, where = source.lines.line_of(expectation.start()), expectation[1] or b"+0"
     if where == b"unknown":
         return 0, starts[-1]

@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from typing import Final
 
 from dispatchlens.base.diagnostic import Diagnostic
-from dispatchlens.base.weights import resources_in
 from dispatchlens.document.limits import LONGEST_PART, too_long
 from dispatchlens.document.splitting import SECTION_MARKER
 from dispatchlens.ir.core import Op
@@ -32,7 +31,6 @@ class Parsed:
         self._reading: Reading | None = None
         self._groups: OpGroups | None = None
         self._ops: list[Op] | None = None
-        self._resources: Mapping[str, str] | None = None
 
     @property
     def reading(self) -> Reading:
@@ -63,10 +61,7 @@ class Parsed:
 
     @property
     def resources(self) -> Mapping[str, str]:
-        """The blobs of `{-# dialect_resources ... #-}`, for `resources.elements_data`."""
-        if self._resources is None:
-            self._resources = resources_in(self.source.data)
-        return self._resources
+        return self.reading.resources
 
     def errors(self) -> list[Diagnostic]:
         """What the reader and the verifier found, less what a lit test expects."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from dispatchlens.base.diagnostic import Diagnostic
@@ -26,10 +27,17 @@ class Revision:
 
 class Reading:
     def __init__(
-        self, data: bytes, module: Op, diagnostics: list[Diagnostic], faulty: set[Op], revision: Revision
+        self,
+        data: bytes,
+        module: Op,
+        resources: Mapping[str, str],
+        diagnostics: list[Diagnostic],
+        faulty: set[Op],
+        revision: Revision,
     ) -> None:
-        self.data = data  # The file, for the data of its resources.
+        self.data = data
         self.module = module
+        self.resources = resources  # The blobs of `{-# dialect_resources ... #-}`, for `elements_data`.
         self.diagnostics = diagnostics
         # Ops with an error of their own, other than an undefined value. Passes must not trust their shape.
         self.faulty = faulty

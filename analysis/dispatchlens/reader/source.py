@@ -46,24 +46,33 @@ class Source:
         self._mended: tuple[bytes, list[Diagnostic]] | None = None
         self._tree: Tree | None = None
         self._edited_tree: Tree | None = None  # An earlier version's, which knows of the edits since.
-        self._brace_surplus: int
+        self._counts: dict[bytes, int] = {}
         self.names: NameIndex
         if previous is None:
-            self.names, self._brace_surplus = index_names(data), _brace_surplus(data)
+            self.names = index_names(data)
             return
         start, old_end, new_end = changed_span(previous.data, data)
         self.names = previous.names.edited(data, start, old_end, new_end)
-        gained = _brace_surplus(data[start:new_end]) - _brace_surplus(previous.data[start:old_end])
-        self._brace_surplus = previous._brace_surplus + gained
+        for word, count in previous._counts.copy().items():
+            reach = len(word) - 1
+            low = max(start - reach, 0)
+            lost = previous.data.count(word, low, old_end + reach)
+            self._counts[word] = count - lost + data.count(word, low, new_end + reach)
         earlier = previous._edited_tree
         if previous._tree is not None:
             self._edited_tree = _edited(previous._tree, previous._with_braces()[0], data)
         elif earlier is not None:
             self._edited_tree = _edited(earlier, previous.data, data)
 
+    def count(self, word: bytes) -> int:
+        """How often the text has a word that cannot overlap itself. Later versions search only their edit."""
+        if word not in self._counts:
+            self._counts[word] = self.data.count(word)
+        return self._counts[word]
+
     def _with_braces(self) -> tuple[bytes, list[Diagnostic]]:
         """The text that is parsed, and an error for each brace in which it differs from `data`."""
-        if not self._brace_surplus:
+        if self.count(b"{") == self.count(b"}"):
             return self.data, []
         if self._mended is None:
             from dispatchlens.reader.braces.mending import mended  # Few files need it.
@@ -126,10 +135,6 @@ class Source:
             if each.code not in ("syntax", "invalid-op") or line_of(each.start) not in taken
         ]
         return sorted(others + brace_errors)
-
-
-def _brace_surplus(data: bytes) -> int:
-    return data.count(b"{") - data.count(b"}")
 
 
 def _edited(tree: Tree, old: bytes, new: bytes) -> Tree:

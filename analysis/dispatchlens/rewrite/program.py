@@ -5,12 +5,12 @@ Models no source file: it is the planner's own bookkeeping.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from dispatchlens.flags.options import DEFAULT_OPTIONS, Options
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.recorder import Recorder
-from dispatchlens.ir.rewriter import Rewriter
+from dispatchlens.ir.rewriter import Rewriter, dismantle
 from dispatchlens.ir.symbols import functions_of
 from dispatchlens.plan.verdicts import Verdict
 from dispatchlens.queries.targets import NO_TARGET, target_of
@@ -25,10 +25,11 @@ class Program:
         self.flags = DEFAULT_OPTIONS  # For the few passes that read IREE's flags themselves.
         self.recorder: Recorder | None = None
         self.target = NO_TARGET
-        self.data = b""  # The file, for the data of its resources.
+        self.resources: Mapping[str, str] = {}
         self.verdicts: list[Verdict] = []
         self.approximate: list[str] = []
         self.evaluated: set[Op] = set()  # Initializers that IREE runs while compiling. No pass sees them.
+        self._erased: list[Op] = []
         self._builders: dict[Op, Builder] = {}
         self._functions: list[Op] | None = None
 
@@ -46,10 +47,9 @@ class Program:
 
     def builder(self, function: Op) -> Builder:
         if function not in self._builders:
-            self._builders[function] = Builder(function.regions[0], self.verdicts)
-            self._builders[function].checkpoint = self.checkpoint
-            self._builders[function].target = self.target
-            self._builders[function].recorder = self.recorder
+            made = self._builders[function] = Builder(function.regions[0], self.verdicts)
+            made.checkpoint, made.target = self.checkpoint, self.target
+            made.recorder, made.erased = self.recorder, self._erased
         return self._builders[function]
 
     def builder_for_hoisted(self, initializer: Op, op: Op) -> Builder:
@@ -62,6 +62,11 @@ class Program:
 
     def builders(self) -> list[Builder]:
         return [self.builder(function) for function in self.functions]
+
+    def end_step(self) -> None:
+        if self.recorder is not None:
+            self.recorder.end_step()
+        dismantle(self._erased)
 
     def add(self, op: Op, before: Op | None = None) -> None:
         self.rewriter.place(op, self.module.entry, before)

@@ -34,7 +34,6 @@ class Analysis:
         self._reviser: Reviser | None = previous._reviser if previous else None
         self._lowerings: dict[object, Lowering] = {}
         self._is_frontend: bool | None = None
-        self._names_passes: bool | None = None
         self._handover: Handover | None = None
         self._answers: Answers | None = previous._answers if previous else None
         self.follows_answers = self._answers is not None
@@ -44,7 +43,7 @@ class Analysis:
         if self._is_frontend is None:
             parsed = self.parsed
             is_seen = not parsed.is_read and starts_with_frontend_ops(parsed.source.data)
-            self._is_frontend = not parsed.is_excerpt and (is_seen or has_frontend_ops(parsed.reading.module))
+            self._is_frontend = not parsed.is_excerpt and (is_seen or has_frontend_ops(parsed.groups.kinds))
         return self._is_frontend
 
     @property
@@ -71,9 +70,8 @@ class Analysis:
 
     def phase_before_ours(self, choice: Choice) -> str:
         """The last phase that the compiler must run before our passes can start, if any."""
-        if self._names_passes is None:
-            self._names_passes = b"preprocessing_pipeline" in self.parsed.data
-        is_asked_for = self._names_passes or flags_of_phase(choice.passed, PREPROCESSING)
+        names_passes = self.parsed.source.count(b"preprocessing_pipeline")
+        is_asked_for = names_passes or flags_of_phase(choice.passed, PREPROCESSING)
         is_ahead = choice.options.compile_from in ("start", INPUT, "abi")
         if is_asked_for and is_ahead and not self.parsed.data.startswith(SECTION_MARKER):
             return PREPROCESSING

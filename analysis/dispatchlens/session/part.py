@@ -51,6 +51,7 @@ class Part(Section):
         self._lease = lease or Lease()
         self._previous = analysis  # Perhaps of another text.
         self._analysis: Analysis | None = None
+        self._comment: str | None = None
 
     @property
     def analysis(self) -> Analysis:
@@ -107,9 +108,11 @@ class Part(Section):
         return self.parsed.op_at(max(first, min(offset, last)))
 
     def _sources(self, flags: Sequence[str] = ()) -> Sources:
-        settings, comment = self.settings, comment_text(self.text.data)
+        if self._comment is None:
+            self._comment = comment_text(self.text.data)
+        settings = self.settings
         return Sources(
-            settings.defaults, comment, (*settings.flags, *flags), settings.folder, settings.compiler
+            settings.defaults, self._comment, (*settings.flags, *flags), settings.folder, settings.compiler
         )
 
     def choice(self, flags: Sequence[str] = ()) -> Choice:
@@ -122,7 +125,9 @@ class Part(Section):
         return list(self.choice().flags)
 
     def flag_faults(self) -> list[Diagnostic]:
-        return comment_diagnostics(self.source.data, self._sources(), flag_names) if self.start == 0 else []
+        sources = self._sources()
+        has_comment = self.start == 0 and sources.comment
+        return comment_diagnostics(self.source.data, sources, flag_names) if has_comment else []
 
     @property
     def is_frontend(self) -> bool:
@@ -178,16 +183,15 @@ class Part(Section):
         """The plan of our own passes."""
         return self.analysis.predict(self.choice(flags), self.choice(), checkpoint)
 
-    def predict_names(self, checkpoint: Checkpoint = never_cancel) -> Plan:
-        """The dispatches of `predict`, and its doubts. Nothing else of the plan may be used.
+    def revise(self, checkpoint: Checkpoint = never_cancel) -> Plan | None:
+        """The dispatches of `predict` and its doubts, from planning only the ops around an edit.
 
-        After an edit, only the ops around it are planned again, if that provably gives the same.
+        Nothing else of the plan may be used. None unless that provably gives the same.
         """
-        revised = None if self.ready_plan() else self.analysis.revise(self.choice(), checkpoint)
-        return revised or self.predict((), checkpoint)
+        return self.analysis.revise(self.choice(), checkpoint)
 
     def prepare_for_edits(self, checkpoint: Checkpoint = never_cancel) -> None:
-        """Makes `predict_names` quick for later versions."""
+        """Makes `revise` possible for later versions."""
         self.analysis.record(self.choice(), checkpoint)
 
     def can_confirm(self, flags: Sequence[str] = ()) -> bool:

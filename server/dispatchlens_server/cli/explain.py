@@ -38,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def op_for(snapshot: Snapshot, path: str, line: int) -> tuple[Part, Op]:
-    if not 1 <= line <= len(snapshot.text.lines.starts):
+    if not 1 <= line <= snapshot.text.lines.count:
         raise UsageError(f"{path} has no line {line}")
     part = part_at_line(snapshot, line)
     op = part.op_on_line(line - 1)

@@ -30,7 +30,7 @@ class HeldHints:
         start, old_end, new_end = changed_span(self._data, data)
         first, last = self._lines.line_of(start), self._lines.line_of(old_end)
         lines = self._lines.edited(data, start, old_end, new_end)
-        shift = len(lines.starts) - len(self._lines.starts)
+        shift = lines.count - self._lines.count
         self._data, self._lines = data, lines
         if shift:
             moved = [self._moved(mark, first, last, shift) for mark in self._marks]
@@ -47,8 +47,10 @@ class HeldHints:
         return next((each for each in places if each.name in self._data[slice(*self._span(each))]), None)
 
     def _span(self, mark: Mark) -> tuple[int, int]:
-        starts = self._lines.starts[max(mark.line, 0) : mark.line + 2]
-        return (starts[0], starts[1] if starts[1:] else len(self._data)) if starts else (0, 0)
+        line, lines = mark.line, self._lines
+        if not 0 <= line < lines.count:
+            return 0, 0
+        return lines.start_of(line), lines.start_of(line + 1) if line + 1 < lines.count else len(self._data)
 
     def _offset(self, mark: Mark) -> int:
         """If the op's name is being retyped, the hint stays after its results. -1 if those are gone too."""

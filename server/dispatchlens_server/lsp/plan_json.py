@@ -6,7 +6,7 @@ from dispatchlens.base.cancellation import Checkpoint, never_cancel
 from dispatchlens.flags.record import LEVELS
 from dispatchlens.flags.registry import FLAGS
 from dispatchlens.flags.shaping import LEVEL
-from dispatchlens.ide.explaining.graph import as_dot, number_of, transfers
+from dispatchlens.ide.explaining.graph import as_dot, transfers
 from dispatchlens.ide.explaining.phrasing import phrase
 from dispatchlens.ide.performance.figures import (
     brief_cost,
@@ -16,6 +16,7 @@ from dispatchlens.ide.performance.figures import (
 )
 from dispatchlens.ide.performance.profiles import Join
 from dispatchlens.ide.performance.roofline import Device, bound_of
+from dispatchlens.ide.plans.hints import number_of
 from dispatchlens.ide.sources.folding import Fold, folded
 from dispatchlens.ide.sources.origins import module_name, source_name
 from dispatchlens.ir.core import Op

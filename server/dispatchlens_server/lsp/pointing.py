@@ -26,7 +26,7 @@ def op_in_body(view: View, position: types.Position) -> tuple[Part, Op | None]:
 
 def _line_of(view: View, arguments: dict[str, Any]) -> int:
     line = arguments.get("line")
-    if not isinstance(line, int) or not 1 <= line <= len(view.snapshot.text.lines.starts):
+    if not isinstance(line, int) or not 1 <= line <= view.snapshot.text.lines.count:
         raise RequestFailed("`line` must be a line of the file, counted from 1")
     return line
 

@@ -6,8 +6,8 @@ from typing import Final, NamedTuple
 from lsprotocol import types
 
 from dispatchlens.base.quantities import duration, plural
-from dispatchlens.ide.explaining.graph import number_of
 from dispatchlens.ide.performance.figures import percentage
+from dispatchlens.ide.plans.hints import number_of
 from dispatchlens.ide.sources.grouping import Scale, Time, share_of
 from dispatchlens.ide.sources.lines import Line
 from dispatchlens.ide.sources.origins import module_name

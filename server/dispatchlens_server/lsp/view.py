@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import suppress
+from contextvars import Context
 from functools import partial
 from itertools import accumulate
-from typing import Final, TypeVar
+from typing import Any, Final, TypeVar
 from urllib.parse import unquote
 
 from lsprotocol import types
@@ -29,7 +30,9 @@ _QUICK_BYTES: Final = 1 << 17
 _FEWEST_SECTIONS: Final = 4
 _HINTS_FIRST_SECONDS: Final = 0.04  # An editor asks for them a moment after an edit.
 _TYPING_SECONDS: Final = 0.25  # The compiler is not started for each key.
-_STOPPING_MILLISECONDS: Final = 30  # How long a reading waits for the work on older versions to stop.
+_PROMPT_SECONDS: Final = 0.02  # How long planning may hold up the protocol loop.
+_POLLING_SECONDS: Final = 0.0002
+_STOPPING_SECONDS: Final = 0.03  # How long a reading waits for the work on older versions to stop.
 
 
 class OutdatedError(Exception):
@@ -51,6 +54,7 @@ class View:
         self.findings: list[tuple[Part, Diagnostic]] = []
         self.is_cross_checked = False
         self._worker = worker
+        self._is_edited = False
         self._earlier_leases: list[Lease] = []
         self._namings: dict[Part, asyncio.Task[Plan | None]] = {}
         self._lowerings: dict[Part, asyncio.Task[None]] = {}
@@ -65,6 +69,7 @@ class View:
 
     def succeed(self, previous: View) -> None:
         previous.outdate()
+        self._is_edited = True
         self.shows_hints = previous.shows_hints
         self._earlier_leases = [*previous._earlier_leases, previous.snapshot.lease]
 
@@ -132,7 +137,7 @@ class View:
         if part.ready_plan() or self.snapshot.is_dump:
             return await self.plan(part)
         if part not in self._namings:
-            self._namings[part] = asyncio.create_task(self._name(part))
+            self._namings[part] = _kept_task(self._name(part))
         plan = await asyncio.shield(self._namings[part])
         if plan is None or self.is_outdated:
             raise OutdatedError
@@ -141,15 +146,31 @@ class View:
     async def _name(self, part: Part) -> Plan | None:
         with suppress(OutdatedError):
             await self._prepare(part)
-            return await self.work(part.predict_names)
+            whole, early = partial(part.predict, ()), None
+            if self._is_edited and not part.needs_compiler():
+                early = await self._promptly(whole if part.is_small else part.revise)
+            return early or await self.work(whole)
         return None
+
+    async def _promptly(self, compute: Callable[[Checkpoint], T]) -> T:
+        """For work that seldom takes much longer than changing threads. If it does, it starts again."""
+        deadline = time.monotonic() + _PROMPT_SECONDS
+
+        def checkpoint() -> None:
+            if self.is_outdated or time.monotonic() > deadline:
+                raise OutdatedError
+
+        with suppress(OutdatedError):
+            checkpoint()
+            return compute(checkpoint)
+        return await self.work(compute)
 
     async def _prepare(self, part: Part) -> None:
         if not part.parsed.is_read:
             await self.read(lambda: part.reading)
         if part.needs_compiler():
             if part not in self._lowerings:
-                self._lowerings[part] = asyncio.create_task(self._lower(part))
+                self._lowerings[part] = _kept_task(self._lower(part))
             await asyncio.shield(self._lowerings[part])
 
     async def main_plans(self) -> list[tuple[Part, Plan]]:
@@ -174,10 +195,9 @@ class View:
 
         def after_older_work(checkpoint: Checkpoint) -> T:
             # Once that has stopped, the older IR can be patched, which is far quicker than a new reading.
-            for _ in range(_STOPPING_MILLISECONDS):
-                if all(lease.is_over for lease in self._earlier_leases):
-                    break
-                time.sleep(0.001)
+            deadline = time.monotonic() + _STOPPING_SECONDS
+            while not all(lease.is_over for lease in self._earlier_leases) and time.monotonic() < deadline:
+                time.sleep(_POLLING_SECONDS)
             self._earlier_leases = []
             return compute()
 
@@ -218,6 +238,11 @@ class View:
             raise
         checkpoint()
         return result
+
+
+def _kept_task(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    """A message's context holds the version before this one, and through that every earlier version."""
+    return asyncio.create_task(work, context=Context())
 
 
 def _leading(sections: list[Part]) -> list[Part]:

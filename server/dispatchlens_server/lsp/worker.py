@@ -18,10 +18,10 @@ READING: Final = "reading"
 QUERIES: Final = "queries"
 
 _EXIT_SECONDS: Final = 1.5
-_IDLE_SECONDS: Final = 0.8
+_IDLE_SECONDS: Final = 0.3
 # Counts of objects made since the last collection.
 _WORTH_COLLECTING: Final = 20_000
-_MUST_COLLECT: Final = 600_000
+_MUST_COLLECT: Final = 300_000
 _INTERNED_SLACK: Final = 20_000
 _RELEASE_ROUNDS: Final = (
     2  # A body is cyclic, so its types and attributes are free only once it is collected.

@@ -13,7 +13,7 @@ from dispatchlens.ide.plans.dataflow import Dataflow
 from dispatchlens.ir.types import Type
 from dispatchlens.plan.amounts import Sizes
 from dispatchlens.plan.cost import cost_of, in_bytes
-from dispatchlens.plan.plan import Dispatch, Plan
+from dispatchlens.plan.plan import Plan
 from dispatchlens.session.memo import per_plan
 from dispatchlens.session.part import Part
 
@@ -46,12 +46,6 @@ def _find_transfers(part: Part, plan: Plan, checkpoint: Checkpoint) -> list[Tran
 
 def transfers(part: Part, plan: Plan, checkpoint: Checkpoint = never_cancel) -> list[Transfer]:
     return per_plan(part, plan, _find_transfers, checkpoint)
-
-
-def number_of(dispatch: Dispatch) -> str:
-    # Nearly every initializer has one dispatch, so it takes the initializer's own number to tell them apart.
-    prefix = f"init{dispatch.function.rpartition('_')[2]} " if dispatch.is_initializer else ""
-    return f"{prefix}#{dispatch.ordinal}"
 
 
 def _quoted(*lines: str) -> str:

@@ -30,7 +30,7 @@ def check(part: Part) -> Iterator[Finding]:
     if any(each.severity == ERROR and each.code != OUTDATED for each in part.reading.diagnostics):
         return
     groups = part.parsed.groups
-    unused = dict.fromkeys([op for op in groups.unused() if op.is_pure and not _is_loose(op)])
+    unused = dict.fromkeys([op for op in groups.unused if op.is_pure and not _is_loose(op)])
     for op in unused:
         yield from _finding(part, op, op.start, op.end)
     for payload, ops in groups.by_payload.items():

@@ -38,7 +38,9 @@ def folds(source: Source) -> list[Fold]:
 def _comment_lines(source: Source) -> list[int]:
     lines = source.lines
     placed = [(lines.line_of(found.start()), found.start()) for found in _COMMENT.finditer(source.data)]
-    return [line for line, at in placed if not source.data[lines.starts[line] : at].strip(b" \t\xef\xbb\xbf")]
+    return [
+        line for line, at in placed if not source.data[lines.start_of(line) : at].strip(b" \t\xef\xbb\xbf")
+    ]
 
 
 def _runs(lines: list[int], category: str) -> list[Fold]:

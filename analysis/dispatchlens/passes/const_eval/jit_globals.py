@@ -11,7 +11,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from dispatchlens.base.weights import resources_in
 from dispatchlens.dialects import arith, flow, iree_tensor_ext, util
 from dispatchlens.dialects.common import literal_of
 from dispatchlens.ir.attributes import Attribute, Attrs, Elements, Number
@@ -90,7 +89,7 @@ class _Evaluation:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.symbols = symbols_of(program.module)
-        self.resources = resources_in(program.data)
+        self.resources = program.resources
         self.values = {name: util.initial_value(op) for name, op in self.symbols.items()}
         self.known = {name for name, value in self.values.items() if isinstance(value, Number | Elements)}
         self._identities: dict[str, object] = {}  # Of the globals that have a stand-in.

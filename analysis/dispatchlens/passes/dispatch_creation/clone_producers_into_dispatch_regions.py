@@ -5,9 +5,11 @@ Constants and static empty tensors stay shared until outlining, which copies the
 Models IREE's DispatchCreation/CloneProducersIntoDispatchRegions.cpp.
 """
 
+from functools import partial
+
 from dispatchlens.dialects import flow, iree_linalg_ext, linalg
 from dispatchlens.flags.options import Options
-from dispatchlens.ir.core import Op
+from dispatchlens.ir.core import Op, Value
 from dispatchlens.passes.dispatch_creation import formation_reasons as why
 from dispatchlens.passes.dispatch_creation.policies import policy_for
 from dispatchlens.passes.dispatch_creation.policy import DispatchPolicy
@@ -18,17 +20,18 @@ from dispatchlens.rewrite.dispatch_regions import clone_into, form_region, is_in
 from dispatchlens.rewrite.motion import backward_slice
 
 
+def _is_wanted(builder: Builder, region: Op, policy: DispatchPolicy, kept_out: set[Value], op: Op) -> bool:
+    if builder.is_shared(op) or is_inside(op, region) or not policy.is_cloned(op):
+        return False
+    return op.results[0] not in kept_out
+
+
 def clone_producers_into(builder: Builder, region: Op, policy: DispatchPolicy) -> list[Op]:
     """Return the producers that were copied."""
     inside = region.walk()
     kept_out = overwritten_values(inside, policy.is_cloned)
     kept_out.update(region.operands)
-
-    def is_wanted(op: Op) -> bool:
-        if builder.is_shared(op) or is_inside(op, region) or not policy.is_cloned(op):
-            return False
-        return op.results[0] not in kept_out
-
+    is_wanted = partial(_is_wanted, builder, region, policy, kept_out)  # Compiled, a closure is a cycle.
     used = [operand for op in inside for operand in op.operands]
     if has_dynamic_sizes(used):  # Only among these can the order tell two executables apart.
         from dispatchlens.passes.dispatch_creation.cloning_order import in_cloning_order

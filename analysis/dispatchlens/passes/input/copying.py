@@ -291,7 +291,7 @@ def copy_program(
     """Inlining also leaves out the private functions that nothing calls any more."""
     source = planned_module(reading)
     program = Program(op_holding(MODULE, source.attrs, [Region([Block()])]), checkpoint)
-    program.data, program.recorder = reading.data, recorder
+    program.resources, program.recorder = reading.resources, recorder
     callees = symbols_of(source) if inline else {}
     loose = []
     excerpt = recorder.excerpts.get(source.entry) if recorder is not None else None

@@ -5,7 +5,6 @@ Models IREE's Dialect/LinalgExt/IR/LinalgExtOps.cpp, Dialect/LinalgExt/IR/Aggreg
 
 from collections.abc import Mapping
 
-from dispatchlens.base.weights import resources_in
 from dispatchlens.dialects import arith, iree_linalg_ext
 from dispatchlens.dialects.iree_linalg_ext import is_stored_unsigned, is_zero_point_unsigned
 from dispatchlens.dialects.linalg.bodies import BodyBuilder
@@ -29,7 +28,7 @@ def _is_zero(value: Value, resources: Mapping[str, str]) -> bool:
 
 
 def drop_idle_zero_points(program: Program) -> None:
-    resources = resources_in(program.data)
+    resources = program.resources
     for builder in program.builders():
         for op in builder.ops():
             zero = iree_linalg_ext.zero_point_of(op) if op.kind in iree_linalg_ext.QUANTIZATIONS else None

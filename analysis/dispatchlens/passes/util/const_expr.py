@@ -239,6 +239,8 @@ def discovery_order(
         discovery.work_backwards(op)
     discovery.work_from_constants(builder)
     uncovered = [op for op in swayed if trail is None or op not in discovery.expanded or op.use_count > 1]
+    if trail is not None and any(op.use_count > 1 for op in swayed):
+        trail.note_fork()
     for op in builder.ops() if before and trail is not None else uncovered:
         builder.scan(op)
     for op in after:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final
 
 from dispatchlens.dialects import func, util
 from dispatchlens.dialects.common import callee_name
@@ -17,8 +16,6 @@ from dispatchlens.plan.plan import Plan
 from dispatchlens.planner.incremental.recording import Recording
 from dispatchlens.reader.reading import Reading
 from dispatchlens.rewrite.motion import needed_values
-
-_RESOURCES: Final = b"{-#"
 
 
 class UnprovableError(Exception):
@@ -45,11 +42,6 @@ def _leading_constants(ops: list[Op]) -> int:
     return next((count for count, op in enumerate(ops) if not op.kind.has(CONSTANT_LIKE)), len(ops))
 
 
-def _resources(reading: Reading) -> bytes:
-    start = reading.data.find(_RESOURCES)
-    return reading.data[start:] if start >= 0 else b""
-
-
 class Edit:
     """The statements by which the text differs from the baseline's."""
 
@@ -66,17 +58,19 @@ class Baseline:
         self.options = options
         self.recording = Recording(reading, options, checkpoint, {})
         self._guesses = tuple(self.recording.plan.approximate)
-        self.was_too_narrow = False  # Whether a window has been. In some models the narrowest always is.
         self.module = planned_module(reading)
         self.tops = children(self.module)
         self.statements = {op: op.entry.ops() for op in self.tops if has_slots(op)}
         self.producers = {op: _producers(op) for ops in self.statements.values() for op in ops}
+        self.constant: set[object] = set()  # The statements that no argument reaches.
+        for op, producers in self.producers.items():
+            if self.constant.issuperset(producers):
+                self.constant.add(op)
         # What passes find by its kind or its symbol, and so every partial run must have.
         self.pinned: list[Op] = []
         self.weights: set[str] = set()  # Globals that matter only to the statements that load them.
         self._inlined: set[Op] = set()
         self._faulty = set(reading.faulty)
-        self._resources = _resources(reading)
         self._pin()
 
     def _pin(self) -> None:
@@ -120,8 +114,6 @@ class Baseline:
         """Raises UnprovableError unless the reader kept the other statements and the edit is local."""
         if planned_module(reading) is not self.module or children(self.module) != self.tops:
             raise UnprovableError("the module's own ops differ")
-        if _resources(reading) != self._resources:
-            raise UnprovableError("a resource differs")
         edit = Edit()
         for function, old in self.statements.items():
             if not has_slots(function):

@@ -85,10 +85,9 @@ class Recording:
             slot: place for place, slot in enumerate(recorder.slots.values()) if isinstance(slot.key, Op)
         }
         run_steps(program, options)
-        recorder.end_step()
         recorder.step = -1
         dispatches = outline_dispatches(program)
-        recorder.end_step()
+        program.end_step()
         self.plan = Plan(program.module, dispatches, program.approximate, program.verdicts)
         self.slots = recorder.slots
         self.late_guesses = list({reason: None for _, reason in recorder.guesses[len(self.early_guesses) :]})

@@ -26,7 +26,6 @@ class Reviser:
         except Exception:
             checkpoint()  # If it was this that raised, it does so again.
             return None
-        fresh.was_too_narrow = baseline is not None and baseline.was_too_narrow
         self._baseline = fresh
         return fresh.plan()
 

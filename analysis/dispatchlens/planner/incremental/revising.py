@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from dispatchlens.ir.slots import Slot
 from dispatchlens.plan.plan import Plan
 from dispatchlens.planner.incremental.baseline import Baseline, Edit, UnprovableError
+from dispatchlens.planner.incremental.excerpts import excerpts
 from dispatchlens.planner.incremental.proving import TooNarrowError, changed_slots, start_of
 from dispatchlens.planner.incremental.recording import Batch, Recording, Unit, numbered
-from dispatchlens.planner.incremental.window import excerpts, windows
+from dispatchlens.planner.incremental.window import windows
 from dispatchlens.reader.reading import Reading
 
 
@@ -70,8 +72,6 @@ def revise(baseline: Baseline, reading: Reading, checkpoint: Callable[[], None])
         part = Recording(
             reading, baseline.options, checkpoint, excerpts(baseline, edit, window), baseline.recording
         )
-        try:
+        with suppress(TooNarrowError):
             return _revised(baseline, part, edit)
-        except TooNarrowError:
-            baseline.was_too_narrow = True
     raise UnprovableError("a window that is wide enough would save nothing")

@@ -9,10 +9,8 @@ from lsprotocol import types
 
 from dispatchlens.base.cancellation import Checkpoint
 from dispatchlens.flags.compiler import NEVER
-from dispatchlens.ide.explaining.graph import number_of
-from dispatchlens.ide.plans.ranking import by_work
-from dispatchlens.ir.core import Op
-from dispatchlens.plan.plan import Dispatch, Plan
+from dispatchlens.ide.plans.hints import hints_on
+from dispatchlens.plan.plan import Plan
 from dispatchlens.session.part import Part
 from dispatchlens_server.lsp.confirmations import confirmations_of
 from dispatchlens_server.lsp.held_hints import HeldHints, Mark
@@ -21,12 +19,9 @@ from dispatchlens_server.lsp.steady_hints import SteadyHints
 from dispatchlens_server.lsp.view import View
 from dispatchlens_server.views.tables import standing
 
-_LONGEST_LABEL: Final = 42  # VS Code cuts a line's hints after 43 characters.
-_MOST_LISTED: Final = 3
+_MOST_DOUBTS: Final = 3
 _RECORDING_SECONDS: Final = 0.03  # What an editor asks for after an edit goes first.
 _HELD: Final = "From before the edit, until the compiler answers"
-
-Hint = tuple[Op, str, str]  # With its label and its tooltip, less what holds for the whole plan.
 
 
 def register(server: Server) -> None:
@@ -91,7 +86,7 @@ class _Hints:
 
     def _whole(self, part: Part, plan: Plan, checkpoint: Checkpoint) -> HeldHints:
         source, marks = part.source, []
-        for op, label, tooltip in _hints(part, plan, 0, len(source.data)):
+        for op, label, tooltip in hints_on(part.parsed.ops, plan):
             start, end = part.parsed.name_span(op)
             marks.append(Mark(source.lines.line_of(start), source.data[start:end], label, tooltip))
         return HeldHints(
@@ -142,7 +137,7 @@ class _Hints:
         footer = "\n".join([whose[0].upper() + whose[1:], *_doubts(plan)])
         return [
             _shown(view, part, part.parsed.name_span(op)[0], label, f"{tooltip}\n{footer}")
-            for op, label, tooltip in _hints(part, plan, start, end)
+            for op, label, tooltip in hints_on(part.parsed.ops_starting_in(start, end), plan)
         ]
 
 
@@ -165,41 +160,6 @@ def _held_hints(view: View, part: Part, held: HeldHints, start: int, end: int) -
     ]
 
 
-def _hints(part: Part, plan: Plan, start: int, end: int) -> list[Hint]:
-    roots: dict[Op, list[Dispatch]] = {}
-    for dispatch in plan.dispatches:
-        roots.setdefault(dispatch.root, []).append(dispatch)
-    later: dict[Op, dict[str, None]] = {}
-    for launch in plan.later_launches:
-        later.setdefault(launch.root, {})[
-            f"{'May run as' if launch.variant_of else 'Also launches'} {launch.name}"
-        ] = None
-    return [
-        _hint(plan, op, _distinct(roots.get(op, [])), list(later.get(op, ())))
-        for op in part.parsed.ops_starting_in(start, end)
-        if op in roots or op in later or plan.dispatches_of(op)
-    ]
-
-
-def _distinct(dispatches: list[Dispatch]) -> list[Dispatch]:
-    """In a dump, one executable may be launched many times under one name."""
-    return list({each.name: each for each in dispatches}.values())
-
-
-def _hint(plan: Plan, op: Op, rooted: list[Dispatch], later: list[str]) -> Hint:
-    dispatches, rooted = _distinct(by_work(plan.dispatches_of(op), op)), by_work(rooted, op)
-    if rooted and (not rooted[0].is_initializer or all(each.is_initializer for each in dispatches)):
-        summary = rooted[0].kernel.summary
-        label = f"{_numbers([each for each in rooted if each.kernel.summary == summary])} {summary}"
-    else:
-        label = f"→ {_numbers(dispatches) or 'after flow'}"
-    label = label.rstrip() if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
-    tooltip = [_full_name(each) for each in rooted]
-    tooltip += [f"Part of {each.name}" for each in dispatches[: 4 * _MOST_LISTED] if each.root is not op]
-    tooltip += ["Not as predicted"] * (not all(each.is_foreseen for each in rooted or dispatches))
-    return op, label, "\n".join(tooltip + later)
-
-
 def _approximate_hint(view: View, part: Part, plan: Plan) -> types.InlayHint:
     """Says why a part has no hints."""
     position = view.position(part, part.text.line_span(part.line(0) - 1)[1] - part.start)
@@ -209,16 +169,4 @@ def _approximate_hint(view: View, part: Part, plan: Plan) -> types.InlayHint:
 
 
 def _doubts(plan: Plan) -> list[str]:
-    return [f"Approximate: {reason}" for reason in plan.approximate[:_MOST_LISTED]]
-
-
-def _numbers(dispatches: list[Dispatch]) -> str:
-    listed = [number_of(each) for each in dispatches[:_MOST_LISTED]]
-    unlisted = len(dispatches) - len(listed)
-    return ", ".join(listed) + (f" +{unlisted}" if unlisted else "")
-
-
-def _full_name(dispatch: Dispatch) -> str:
-    return (
-        dispatch.name if dispatch.runs_as == dispatch.name else f"{dispatch.name}\nRuns as {dispatch.runs_as}"
-    )
+    return [f"Approximate: {reason}" for reason in plan.approximate[:_MOST_DOUBTS]]

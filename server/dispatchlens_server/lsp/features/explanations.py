@@ -8,7 +8,6 @@ from lsprotocol import types
 
 from dispatchlens.flags.compiler import NEVER
 from dispatchlens.ide.explaining.explanations import Finding
-from dispatchlens.ide.explaining.graph import number_of
 from dispatchlens.ide.explaining.phrasing import name_of
 from dispatchlens.ide.explaining.report import Report, explanation_json, findings_on
 from dispatchlens.ide.explaining.steering import formed_ir
@@ -20,6 +19,7 @@ from dispatchlens.ide.explaining.what_if import (
     uncompiled_flags,
     untried_flags,
 )
+from dispatchlens.ide.plans.hints import number_of
 from dispatchlens.ide.plans.ranking import by_work
 from dispatchlens.ir.core import Op
 from dispatchlens.plan.plan import Plan

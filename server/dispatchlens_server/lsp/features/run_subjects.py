@@ -6,8 +6,8 @@ from typing import Any, Final
 
 from dispatchlens.base.cancellation import Checkpoint
 from dispatchlens.dialects import hal
-from dispatchlens.ide.explaining.graph import number_of
 from dispatchlens.ide.explaining.phrasing import name_of, users_op
+from dispatchlens.ide.plans.hints import number_of
 from dispatchlens.interpreter.errors import RunError
 from dispatchlens.ir.core import Op, Value
 from dispatchlens.ir.kind import CONSTANT_LIKE, FUNCTION

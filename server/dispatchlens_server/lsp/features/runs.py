@@ -9,7 +9,7 @@ from typing import Any, Final
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from dispatchlens.ide.explaining.graph import number_of
+from dispatchlens.ide.plans.hints import number_of
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.symbols import is_public, symbol_name
 from dispatchlens.plan.plan import Dispatch

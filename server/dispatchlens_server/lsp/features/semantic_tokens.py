@@ -54,9 +54,9 @@ class _Tokens:
         later = range(old.lines.line_of(old_end) + 1, len(self.runs))
         after = next((line + 1 for line in later if self.runs[line]), len(self.runs))
         previous = next((line for line in reversed(range(first)) if self.runs[line]), 0)
-        starts, stop = new.lines.starts, after + len(new.lines.starts) - len(old.lines.starts)
-        end = starts[stop] if after < len(self.runs) else len(new.data)
-        return first, after, _runs(view, [(starts[first], end)], previous, first)
+        stop = after + new.lines.count - old.lines.count
+        end = new.lines.start_of(stop) if after < len(self.runs) else len(new.data)
+        return first, after, _runs(view, [(new.lines.start_of(first), end)], previous, first)
 
     def full(self) -> JsonText:
         return JsonText(f'{{"resultId": "{self.id}", {_data(self.runs)}}}')
@@ -117,12 +117,12 @@ def _runs(view: View, spans: list[tuple[int, int]], previous: int, top: int = 0)
 
 def _lines(text: Text, first: int, end: int) -> list[bytes]:
     """Each is cut at its first skipped weight, beyond which bytes no longer give columns."""
-    starts = text.lines.starts
-    lines = text.data[starts[first] : end].translate(_DIGITS_ALIKE).splitlines()
+    start = text.lines.start_of(first)
+    lines = text.data[start:end].translate(_DIGITS_ALIKE).splitlines()
     for skip in reversed(text.skips):
-        if starts[first] <= skip.start < end:
+        if start <= skip.start < end:
             number = text.lines.line_of(skip.start)
-            lines[number - first] = lines[number - first][: skip.start - starts[number]]
+            lines[number - first] = lines[number - first][: skip.start - text.lines.start_of(number)]
     return lines
 
 
