@@ -146,10 +146,11 @@ class View:
     async def _name(self, part: Part) -> Plan | None:
         with suppress(OutdatedError):
             await self._prepare(part)
-            whole, early = partial(part.predict, ()), None
-            if self._is_edited and not part.needs_compiler():
-                early = await self._promptly(whole if part.is_small else part.revise)
-            return early or await self.work(whole)
+            whole = partial(part.predict, ())
+            if not self._is_edited or part.needs_compiler():
+                return await self.work(whole)
+            run = self._promptly if part.end - part.start <= _QUICK_BYTES else self.work
+            return await self._promptly(part.revise) or await run(whole)
         return None
 
     async def _promptly(self, compute: Callable[[Checkpoint], T]) -> T:

@@ -114,26 +114,28 @@ class _Loops:
         return is_split
 
 
+def _is_local(builder: Builder, region: Op, op: Op) -> bool:
+    return is_inside(op, region) or (builder.is_shared(op) and is_clonable(op, False))
+
+
+def _uses_among(ops: list[Op], value: Value) -> list[tuple[Op, int]]:
+    return [(op, position) for op in ops for position, each in enumerate(op.operands) if each is value]
+
+
 def collapsible_loops(builder: Builder, region: Op, most_rounds: int) -> dict[Op, Groups]:
     """For each op of the region that has some, the runs of loops to merge."""
-
-    def is_local(op: Op) -> bool:
-        return is_inside(op, region) or (builder.is_shared(op) and is_clonable(op, False))
-
-    def inner_uses(value: Value) -> list[tuple[Op, int]]:
-        return [(op, position) for op in inside for position, each in enumerate(op.operands) if each is value]
-
     inside = region.regions[0].walk()[:-1]
     parts = [op.operands[0] for op in inside if op.kind is tensor.PARALLEL_INSERT_SLICE]
     ops = backward_slice(
-        parts + region.entry.terminator.operands, lambda op: is_local(op) and _is_eligible(op)
+        parts + region.entry.terminator.operands,
+        lambda op: _is_local(builder, region, op) and _is_eligible(op),
     )
     loops = {op: _Loops(op) for op in ops}
     for _ in range(most_rounds):
         changed = False
         for op in reversed(ops):
             for result in op.results:
-                for user, position in inner_uses(result):
+                for user, position in _uses_among(inside, result):
                     is_captured = position >= len(user.operands) - len(user.captures)
                     other = None if is_captured else loops.get(user)
                     changed |= loops[op].agree_with(
@@ -143,7 +145,7 @@ def collapsible_loops(builder: Builder, region: Op, most_rounds: int) -> dict[Op
                     )
         for op in ops:
             for position, operand in enumerate(op.operands):
-                if operand.op.block is not None and is_local(operand.op):
+                if operand.op.block is not None and _is_local(builder, region, operand.op):
                     other = loops.get(operand.op)
                     changed |= loops[op].agree_with(
                         loops[op].operand_dims(position),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from dispatchlens.dialects import func, util
+from dispatchlens.dialects import func, linalg, util
 from dispatchlens.dialects.common import callee_name
 from dispatchlens.flags.options import Options
 from dispatchlens.ir.core import Op
@@ -38,6 +38,11 @@ def _producers(op: Op) -> tuple[Op, ...]:
     ])  # fmt: skip
 
 
+def work_count(ops: list[Op]) -> int:
+    """How many of them take the passes' time, as constants, weights and fills do not."""
+    return len([op for op in ops if op.operands and op.kind is not linalg.FILL])
+
+
 def _leading_constants(ops: list[Op]) -> int:
     return next((count for count, op in enumerate(ops) if not op.kind.has(CONSTANT_LIKE)), len(ops))
 
@@ -62,6 +67,7 @@ class Baseline:
         self.tops = children(self.module)
         self.statements = {op: op.entry.ops() for op in self.tops if has_slots(op)}
         self.producers = {op: _producers(op) for ops in self.statements.values() for op in ops}
+        self.work = work_count(list(self.producers))
         self.constant: set[object] = set()  # The statements that no argument reaches.
         for op, producers in self.producers.items():
             if self.constant.issuperset(producers):

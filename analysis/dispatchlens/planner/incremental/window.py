@@ -7,13 +7,14 @@ from typing import Final
 
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.slots import Slot
-from dispatchlens.planner.incremental.baseline import Baseline, Edit
+from dispatchlens.planner.incremental.baseline import Baseline, Edit, work_count
 from dispatchlens.planner.incremental.proving import is_hub, outermost_users
 
 # An edit changes its own dispatches, the next ones must come out the same, and the cut disturbs the last.
 _FEWEST_RINGS: Final = 2
 _MOST_RINGS: Final = 5
-_TOTAL_SHARE: Final = 0.7  # Of all statements, for all the tries together.
+# Of the statements that do work, for all the tries together. Recording slows a try, and one in four fails.
+_TOTAL_SHARE: Final = 0.55
 
 
 class _Region:
@@ -107,8 +108,8 @@ def windows(baseline: Baseline, edit: Edit) -> Iterator[list[Op]]:
         window = [
             op for op in keys if isinstance(op, Op) and op.block is not None and op in baseline.producers
         ]
-        spent += len(window) + len(edit.added)
-        if spent > _TOTAL_SHARE * len(baseline.producers):
+        spent += work_count(window) + len(edit.added)
+        if spent > _TOTAL_SHARE * baseline.work:
             return
         yield window
         around_hubs.grow()
