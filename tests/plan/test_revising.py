@@ -7,7 +7,7 @@ import pytest
 
 from dispatchlens.flags.options import parse_flags
 from dispatchlens.planner.incremental.baseline import UnprovableError
-from dispatchlens.planner.incremental.window import windows
+from dispatchlens.planner.incremental.window import Window
 from dispatchlens.planner.pipeline import run_pipeline
 from dispatchlens.reader.source import Source
 from tests.fuzz.fuzz_planning import FLAG_SETS
@@ -49,7 +49,7 @@ def test_an_edit_in_one_layer_plans_a_few(old, new, more_launches):
     before, revised = session.baseline.plan(), session.revise()
     assert shown(revised) == fresh(session)
     assert len(revised.dispatches) == len(before.dispatches) + more_launches
-    window = next(windows(session.baseline, session.baseline.edit_to(session.reading)))
+    window = Window(session.baseline, session.baseline.edit_to(session.reading)).next_try()
     assert len(window) < len(session.baseline.producers) / 3
 
 

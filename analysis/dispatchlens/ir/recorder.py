@@ -23,10 +23,17 @@ class Recorder:
     """`ambient_kinds` are the ops that are ambient if their operands are. The attributes of `naming_kinds`
     may hold a name that a pass has numbered, which differs between a whole run and a partial one.
     A constant holds one only if its text starts with `stand_in`.
+
+    A `late_reshape` lies between dispatches that are formed already. Whether it cancels with the next one
+    depends on the dispatch beyond, and shows in a kernel if it matters, so it is no part of a slot's state.
     """
 
     def __init__(
-        self, ambient_kinds: frozenset[OpKind], naming_kinds: frozenset[OpKind], stand_in: str
+        self,
+        ambient_kinds: frozenset[OpKind],
+        naming_kinds: frozenset[OpKind],
+        stand_in: str,
+        late_reshape: OpKind,
     ) -> None:
         self.slots: dict[object, Slot] = {}
         self.step = 0
@@ -43,6 +50,7 @@ class Recorder:
         self._ambient_kinds = ambient_kinds
         self._naming_kinds = naming_kinds
         self._stand_in = stand_in
+        self._late_reshape = late_reshape
         self._arguments: dict[Value, Slot] = {}
         self._touched: list[Op] = []
         self._stirred: list[Slot] = []
@@ -143,7 +151,12 @@ class Recorder:
         for operand in op.operands:
             source = self._slot_of(operand)
             if source is not None and source is not slot:
-                slot.link(source).add(_mixed(self._summary(operand.op) + min(operand.use_count, 2), role))
+                link = slot.link(source)
+                link.seen.add(_mixed(self._summary(operand.op) + min(operand.use_count, 2), role))
+                if link.type is not operand.type:
+                    link.type = operand.type
+                    if self.step > 0:
+                        link.retypings += ((self.step, operand.type),)
         if (
             not sources
             and op.results
@@ -151,7 +164,9 @@ class Recorder:
             and not (self.step and op.kind in self._naming_kinds)
         ):
             # Equal ops with nothing to read merge, wherever they are. A slot of no place joins them.
-            slot.link(self.slot((digest, op.attrs))).add(own)
+            slot.link(self.slot((digest, op.attrs))).seen.add(own)
+        if op.kind is self._late_reshape and op.results[0].type.is_static:
+            digest = 0
         slot.state += digest - mark.digest
         mark.digest = digest
         self._stirred.append(slot)

@@ -2,6 +2,19 @@
 
 from __future__ import annotations
 
+from dispatchlens.ir.types import UNKNOWN, Type
+
+
+class Link:
+    """What the ops of one slot have seen of another's."""
+
+    __slots__ = ("seen", "type", "retypings")
+
+    def __init__(self) -> None:
+        self.seen: set[int] = set()  # Digests.
+        self.type = UNKNOWN  # Of the value that was read last.
+        self.retypings: tuple[tuple[int, Type], ...] = ()  # Each step after which it was another.
+
 
 class Slot:
     """The place of one statement. It holds the ops that stand there, whatever they were made from.
@@ -17,18 +30,17 @@ class Slot:
         self.state = 0  # A digest of the ops that are here now.
         self.noted_state = 0
         self.history = 0  # A digest of each state that the slot had after a step, with the step.
-        # The slots that ops here ever used or came from, with digests of what they saw there.
-        self.inputs: dict[Slot, set[int]] = {}
+        self.inputs: dict[Slot, Link] = {}  # The slots that ops here ever used or came from.
         self.users: list[Slot] = []
         self.kin: list[Slot] = []  # Those whose statements end up in one dispatch with this one's.
         self.is_scanned = False  # Whether a pass looked at it for its position, and not through a use.
 
-    def link(self, source: Slot) -> set[int]:
-        seen = self.inputs.get(source)
-        if seen is None:
-            seen = self.inputs[source] = set()
+    def link(self, source: Slot) -> Link:
+        link = self.inputs.get(source)
+        if link is None:
+            link = self.inputs[source] = Link()
             source.users.append(self)
-        return seen
+        return link
 
 
 class Mark:

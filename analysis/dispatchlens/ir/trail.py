@@ -15,6 +15,13 @@ from dispatchlens.ir.slots import Slot
 OUTSIDE: Final = opaque_kind("util.outside")
 """Stands for a statement that a run on a window leaves out."""
 
+OUTSIDE_WORK: Final = opaque_kind("util.outside_work")
+"""The same for one that computes, so that the window's edge is not taken for the function's."""
+
+
+def is_stand_in(op: Op) -> bool:
+    return op.kind is OUTSIDE or op.kind is OUTSIDE_WORK
+
 
 class Start:
     """Starts are taken by `group`, in an order that the pass knows, and within a group from the last."""

@@ -215,7 +215,12 @@ def steps(options: Options, until_regions: bool = False) -> list[Step]:
     return [step for step in listed if step.is_enabled]
 
 
-def run_steps(program: Program, options: Options, until_regions: bool = False) -> None:
+def run_steps(
+    program: Program,
+    options: Options,
+    until_regions: bool = False,
+    before_step: Callable[[int, Step], None] | None = None,
+) -> None:
     program.compile_with(options)
     census = take_census(program, options)
     for reason in unmodelled_parts(options, census):
@@ -227,6 +232,8 @@ def run_steps(program: Program, options: Options, until_regions: bool = False) -
             program.checkpoint()
             if recorder is not None:
                 recorder.step = number
+            if before_step is not None:
+                before_step(number, step)
             step.run(program)
             program.end_step()
 

@@ -11,6 +11,7 @@ from dispatchlens.ir.affine import AffineMap
 from dispatchlens.ir.core import NO_OP, PARALLEL, Body, Op, Payload, Value
 from dispatchlens.ir.interning import memoized
 from dispatchlens.ir.kind import CONSTANT_LIKE, ELEMENTWISE
+from dispatchlens.ir.trail import OUTSIDE_WORK
 from dispatchlens.ir.types import DYNAMIC, Shape, Type, element_count
 
 MOST_OPERANDS: Final = 16
@@ -247,7 +248,7 @@ def other_user(value: Value, known: Op) -> tuple[Op, ...]:
 
 def is_tensor_work(op: Op) -> bool:
     """Whether the op might fuse with another, were no reshape in the way."""
-    return op.kind.dialect in ("linalg", "tensor", "iree_linalg_ext")
+    return op.kind.dialect in ("linalg", "tensor", "iree_linalg_ext") or op.kind is OUTSIDE_WORK
 
 
 def byte_size(type: Type, assumed_size: int = 1) -> int:

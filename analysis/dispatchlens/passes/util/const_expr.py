@@ -10,7 +10,7 @@ from dispatchlens.ir.attributes import Attrs
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.kind import COMMUTATIVE, CONSTANT_LIKE, TERMINATOR
 from dispatchlens.ir.symbols import children, symbol_name
-from dispatchlens.ir.trail import OUTSIDE, Start, Trail
+from dispatchlens.ir.trail import Start, Trail, is_stand_in
 from dispatchlens.ir.types import Type
 from dispatchlens.rewrite.builder import Builder, in_dispatch
 from dispatchlens.rewrite.cloning_rules import is_clonable, overwritten_values
@@ -195,7 +195,7 @@ class _Discovery:
         for op in builder.ops() if trail is not None else []:
             entry = (
                 trail.entry_from_outside(op)
-                if trail and any(user.kind is OUTSIDE for user in op.users())
+                if trail and any(is_stand_in(user) for user in op.users())
                 else None
             )
             if entry is not None:

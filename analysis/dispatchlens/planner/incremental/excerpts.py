@@ -7,10 +7,11 @@ from dispatchlens.ir.attributes import NO_ATTRS
 from dispatchlens.ir.core import NO_PAYLOAD, Block, Op, Value
 from dispatchlens.ir.kind import CONSTANT_LIKE
 from dispatchlens.ir.symbols import symbol_name
-from dispatchlens.ir.trail import OUTSIDE
+from dispatchlens.ir.trail import OUTSIDE, OUTSIDE_WORK
 from dispatchlens.ir.types import INDEX
 from dispatchlens.planner.incremental.baseline import Baseline, Edit
 from dispatchlens.planner.incremental.proving import is_hub
+from dispatchlens.queries.linalg_ops import is_tensor_work
 from dispatchlens.rewrite.motion import needed_values
 
 
@@ -73,14 +74,14 @@ def _cut(ops: list[Op], kept: set[Op], stand_ins: set[Op]) -> list[Op]:
         for value in needed:
             bits |= reaching.get(value.op, 0)
         if op in stand_ins:
-            stand_in = Op(OUTSIDE, [], (), NO_ATTRS, NO_PAYLOAD)
+            stand_in = Op(OUTSIDE_WORK if is_tensor_work(op) else OUTSIDE, [], (), NO_ATTRS, NO_PAYLOAD)
             # Set directly, as the text's values must gain no uses.
             stand_in.operands = [
                 each
                 for each in needed
                 if each.argument_of is not None or (each.op in kept and not _is_ambient(each.op))
             ] + [token for bit, token in enumerate(tokens) if bits >> bit & 1]
-            stand_in.results = list(op.results)
+            stand_in.results, stand_in.origins = list(op.results), (op,)
             bits = 0
             if stand_in.operands:
                 bits = 1 << len(tokens)

@@ -21,7 +21,11 @@ _MOST_NEARBY_USERS: Final = 10
 
 
 class TooNarrowError(UnprovableError):
-    """The changed slots reach to the window's edge. A wider one may do."""
+    """A window that has more around the `doubtful` slots may do."""
+
+    def __init__(self, reason: str, doubtful: set[object]) -> None:
+        super().__init__(reason)
+        self.doubtful = doubtful
 
 
 def is_hub(slot: Slot) -> bool:
@@ -43,7 +47,9 @@ def _seen(slots: Slots, hub: object, keys: set[object], is_among: bool) -> set[i
     source = slots.get(hub)
     if source is None:
         return set()
-    return {each for user in source.users if (user.key in keys) == is_among for each in user.inputs[source]}
+    return {
+        each for user in source.users if (user.key in keys) == is_among for each in user.inputs[source].seen
+    }
 
 
 class _Spread:
@@ -52,6 +58,7 @@ class _Spread:
         self.new = new
         self.changed: set[object] = set()
         self.hubs: dict[object, None] = {}  # Those that changed slots use.
+        self.is_at_edge = False
         self._pending: list[object] = []
         self._met: set[tuple[object, bool]] = set()
 
@@ -62,7 +69,8 @@ class _Spread:
     def _is_as_before(self, key: object) -> bool:
         before, after = self.old.get(key), self.new.get(key)
         if before is None or after is None:
-            raise TooNarrowError("a neighbour of a changed op is outside the window")
+            self.is_at_edge = True
+            return False
         if before.history != after.history:
             self.include(key)
         return before.history == after.history
@@ -115,10 +123,11 @@ class _Spread:
         if before == after and not is_searched:
             return
         elsewhere = _seen(old, hub, changed, False)
+        witnesses = {hub, *[each.key for each in outermost_users(old[hub])]}
         if hub not in new or old[hub].history != new[hub].history or not before - after <= elsewhere:
-            raise UnprovableError("a value with many users is used differently")
+            raise TooNarrowError("a value with many users is used differently", witnesses)
         if not (after - before) & elsewhere <= _seen(new, hub, changed, False):
-            raise UnprovableError("a new use may merge with one outside the window")
+            raise TooNarrowError("a new use may merge with one outside the window", witnesses)
 
 
 def changed_slots(old: Slots, new: Slots, edit: Edit, is_searched: bool) -> set[object]:
@@ -133,6 +142,8 @@ def changed_slots(old: Slots, new: Slots, edit: Edit, is_searched: bool) -> set[
         spread.compare(op, True)
         spread.compare_homes(op)
     spread.follow()
+    if spread.is_at_edge:
+        raise TooNarrowError("a neighbour of a changed op is outside the window", spread.changed)
     for hub in spread.hubs:
         spread.check_hub(hub, is_searched)
     return spread.changed

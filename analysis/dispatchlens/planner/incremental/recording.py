@@ -17,6 +17,7 @@ from dispatchlens.passes.flow.outlining import outline_dispatches
 from dispatchlens.passes.input.copying import copy_program
 from dispatchlens.plan.numbering import Numbering
 from dispatchlens.plan.plan import Dispatch, Plan
+from dispatchlens.planner.incremental.edge import Edge
 from dispatchlens.planner.pipeline import run_steps
 from dispatchlens.reader.reading import Reading
 from dispatchlens.rewrite.program import Program
@@ -76,7 +77,7 @@ class Recording:
         excerpts: dict[Block, list[Op]],
         whole: Recording | None = None,
     ) -> None:
-        recorder = Recorder(_AMBIENT, _NAMING, STAND_IN)
+        recorder = Recorder(_AMBIENT, _NAMING, STAND_IN, flow.TENSOR_RESHAPE)
         recorder.excerpts, recorder.whole_trails = excerpts, whole.trails if whole else None
         self.trails: dict[object, Trail] = recorder.trails
         program = copy_program(reading, checkpoint, True, recorder)
@@ -84,12 +85,13 @@ class Recording:
         places = {
             slot: place for place, slot in enumerate(recorder.slots.values()) if isinstance(slot.key, Op)
         }
-        run_steps(program, options)
+        edge = None if whole is None else Edge(program, whole.slots, recorder.slots)
+        run_steps(program, options, False, None if edge is None else edge.before_step)
         recorder.step = -1
         dispatches = outline_dispatches(program)
         program.end_step()
         self.plan = Plan(program.module, dispatches, program.approximate, program.verdicts)
-        self.slots = recorder.slots
+        self.slots: dict[object, Slot] = recorder.slots
         self.late_guesses = list({reason: None for _, reason in recorder.guesses[len(self.early_guesses) :]})
         self.units: dict[Op, Unit] = {}  # By the function of the text, or by one that a pass made.
         self._sort(program, recorder)

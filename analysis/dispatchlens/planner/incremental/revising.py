@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
+from typing import Final
 
 from dispatchlens.ir.slots import Slot
 from dispatchlens.plan.plan import Plan
@@ -11,8 +11,10 @@ from dispatchlens.planner.incremental.baseline import Baseline, Edit, Unprovable
 from dispatchlens.planner.incremental.excerpts import excerpts
 from dispatchlens.planner.incremental.proving import TooNarrowError, changed_slots, start_of
 from dispatchlens.planner.incremental.recording import Batch, Recording, Unit, numbered
-from dispatchlens.planner.incremental.window import windows
+from dispatchlens.planner.incremental.window import Window
 from dispatchlens.reader.reading import Reading
+
+_MOST_TRIES: Final = 3
 
 
 def _start(batch: Batch) -> int:
@@ -68,10 +70,12 @@ def revise(baseline: Baseline, reading: Reading, checkpoint: Callable[[], None])
         return baseline.plan()
     if not baseline.recording.is_sorted:
         raise UnprovableError("the plan cannot be taken apart")
-    for window in windows(baseline, edit):
-        part = Recording(
-            reading, baseline.options, checkpoint, excerpts(baseline, edit, window), baseline.recording
-        )
-        with suppress(TooNarrowError):
+    window = Window(baseline, edit)
+    for _ in range(_MOST_TRIES):
+        cut = excerpts(baseline, edit, window.next_try())
+        part = Recording(reading, baseline.options, checkpoint, cut, baseline.recording)
+        try:
             return _revised(baseline, part, edit)
-    raise UnprovableError("a window that is wide enough would save nothing")
+        except TooNarrowError as error:
+            window.widen(error.doubtful)
+    raise UnprovableError("the edit's effects go on and on")

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Final
 
 from dispatchlens.ir.core import Op
 from dispatchlens.ir.slots import Slot
-from dispatchlens.planner.incremental.baseline import Baseline, Edit, work_count
-from dispatchlens.planner.incremental.proving import is_hub, outermost_users
+from dispatchlens.planner.incremental.baseline import Baseline, Edit, UnprovableError, work_count
+from dispatchlens.planner.incremental.proving import is_hub
 
-# An edit changes its own dispatches, the next ones must come out the same, and the cut disturbs the last.
-_FEWEST_RINGS: Final = 2
-_MOST_RINGS: Final = 5
-# Of the statements that do work, for all the tries together. Recording slows a try, and one in four fails.
-_TOTAL_SHARE: Final = 0.55
+# These count the statements that do work.
+_FEW: Final = 30  # Among dispatches this small, an edit often changes the next one too.
+_TOTAL_SHARE: Final = 0.6  # Of the whole text, for all the tries together. Recording slows them.
 
 
 class _Region:
@@ -23,8 +20,7 @@ class _Region:
     def __init__(self, baseline: Baseline, seeds: list[Slot]) -> None:
         self._constant = baseline.constant
         self.slots: set[Slot] = set()
-        self._rim: list[Slot] = []
-        self._add_dispatches(self._with_readers(seeds))
+        self.add_dispatches(self._with_readers(seeds))
 
     def _is_constant(self, slot: Slot) -> bool:
         return slot.key in self._constant and not is_hub(slot)
@@ -38,21 +34,19 @@ class _Region:
             found += fresh
         return found
 
-    def _add_dispatches(self, slots: list[Slot]) -> None:
+    def add_dispatches(self, slots: list[Slot]) -> None:
         """Each comes with the work on constants that it reads, as a stand-in would not be constant."""
         pending = _in_dispatches_of(slots)
-        self._rim = []
         while pending:
             slot = pending.pop()
             if slot not in self.slots:
                 self.slots.add(slot)
-                self._rim.append(slot)
                 pending += [each for each in slot.inputs if self._is_constant(each)]
 
-    def _beside(self, is_downstream: bool) -> list[Slot]:
+    def beside(self, is_downstream: bool) -> list[Slot]:
         """Rules look through reshapes and the like, so a slot that is in no dispatch stops nothing."""
         found: dict[Slot, None] = {}
-        pending = list(self._rim)
+        pending = list(self.slots)
         while pending:
             slot = pending.pop()
             for each in _users(slot) if is_downstream else list(slot.inputs):
@@ -63,12 +57,16 @@ class _Region:
         return list(found)
 
     def grow(self) -> None:
-        self._add_dispatches(self._beside(True) + self._beside(False))
+        self.add_dispatches(self.beside(True) + self.beside(False))
 
     def with_edge(self) -> set[Slot]:
         """A producer without the rest of its dispatch would join its user's. A user needs no more."""
-        producers = _in_dispatches_of([each for slot in self._rim for each in slot.inputs])
-        return {*self.slots, *producers, *[each for slot in self._rim + producers for each in _users(slot)]}
+        producers = _in_dispatches_of([each for slot in self.slots for each in slot.inputs])
+        return {
+            *self.slots,
+            *producers,
+            *[each for slot in [*self.slots, *producers] for each in _users(slot)],
+        }
 
 
 def _users(slot: Slot) -> list[Slot]:
@@ -92,24 +90,40 @@ def _seeds(baseline: Baseline, edit: Edit) -> list[Slot]:
     return gone + [slots[key] for key in keys if key in slots and key not in known]
 
 
-def _witnesses(region: _Region) -> list[Slot]:
-    hubs = [slot for slot in region.slots if is_hub(slot)]
-    return hubs + [each for hub in hubs for each in outermost_users(hub)]
+class Window:
+    """An edit changes its own dispatches, and the ones around those must come out the same."""
 
-
-def windows(baseline: Baseline, edit: Edit) -> Iterator[list[Op]]:
-    """The statements to try with, and while those prove too few, more."""
-    region, spent = _Region(baseline, _seeds(baseline, edit)), 0
-    region.grow()
-    around_hubs = _Region(baseline, _witnesses(region))
-    for _ in range(_FEWEST_RINGS, _MOST_RINGS + 1):
+    def __init__(self, baseline: Baseline, edit: Edit) -> None:
+        self._baseline = baseline
+        self._spent = len(edit.added)
+        seeds = _seeds(baseline, edit)
+        if any(slot.is_scanned for slot in _in_dispatches_of(seeds)):
+            raise UnprovableError("a pass looks at this dispatch")
+        region = _Region(baseline, seeds)
         region.grow()
-        keys = [slot.key for slot in region.with_edge() | around_hubs.with_edge()]
-        window = [
-            op for op in keys if isinstance(op, Op) and op.block is not None and op in baseline.producers
-        ]
-        spent += work_count(window) + len(edit.added)
-        if spent > _TOTAL_SHARE * baseline.work:
-            return
-        yield window
-        around_hubs.grow()
+        if work_count(self._statements(region.slots)) < _FEW:
+            region.add_dispatches(region.beside(True))
+        if baseline.recording.trails:  # A search that is cut off starts again further up.
+            region.add_dispatches(region.beside(False))
+        self._slots = region.with_edge()
+
+    def _statements(self, slots: set[Slot]) -> list[Op]:
+        ops = [slot.key for slot in slots if isinstance(slot.key, Op)]
+        return [op for op in ops if op.block is not None and op in self._baseline.producers]
+
+    def next_try(self) -> list[Op]:
+        statements = self._statements(self._slots)
+        self._spent += work_count(statements)
+        if self._spent > _TOTAL_SHARE * self._baseline.work:
+            raise UnprovableError("a window that is wide enough would save nothing")
+        return statements
+
+    def widen(self, keys: set[object]) -> None:
+        """By a ring around these slots, which the last try could not show to be as before."""
+        slots = self._baseline.recording.slots
+        region = _Region(self._baseline, [slots[key] for key in keys if key in slots])
+        region.grow()
+        wider = self._slots | region.with_edge()
+        if len(wider) == len(self._slots):
+            raise UnprovableError("a wider window would show no more")
+        self._slots = wider
