@@ -31,6 +31,11 @@ class Group:
         self.is_optional = name.endswith("?")
 
 
+def _leading_positions(groups: list[Group]) -> dict[str, int]:
+    singles = takewhile(lambda group: group.is_single, groups)
+    return {group.name: position for position, group in enumerate(singles)}
+
+
 class Signature:
     """`parts` names the op's attributes and regions in the language of its format."""
 
@@ -64,8 +69,7 @@ class Signature:
     def position(self, name: str) -> int:
         """Where the single operand of that name stands. No list of operands may come before it."""
         if not self._positions:
-            singles = takewhile(lambda group: group.is_single, self.groups)
-            self._positions = {group.name: position for position, group in enumerate(singles)}
+            self._positions = _leading_positions(self.groups)
         return self._positions[name]
 
     def group_sizes(self, op: Op) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from dispatchlens.dialects import complex as complex_dialect
 from dispatchlens.ir import affine
 from dispatchlens.ir.affine import AffineMap
 from dispatchlens.ir.core import NO_OP, PARALLEL, Body, Op, Payload, Value
-from dispatchlens.ir.interning import memoized
+from dispatchlens.ir.interning import BoundedCache, memoized
 from dispatchlens.ir.kind import CONSTANT_LIKE, ELEMENTWISE
 from dispatchlens.ir.trail import OUTSIDE_WORK
 from dispatchlens.ir.types import DYNAMIC, Shape, Type, element_count
@@ -164,9 +164,11 @@ def _is_scalar_work(op: Op) -> bool:
     ) and all(result.type.is_scalar for result in op.results)
 
 
-@memoized
+_FACTS: Final[BoundedCache[Payload, Facts]] = BoundedCache()  # Asked so often that `memoized` is too slow.
+
+
 def facts_of(computed: Payload) -> Facts:
-    return Facts(computed)
+    return _FACTS.get(computed) or _FACTS.put(computed, Facts(computed))
 
 
 def facts(op: Op) -> Facts:

@@ -81,6 +81,7 @@ def _group_ends(wide: Shape, narrow: Shape) -> list[int] | None:
     return [*ends[:-1], len(wide)] if takes_rest else None
 
 
+@memoized
 def infer_groups(wide: Shape, narrow: Shape) -> Groups | None:
     """Groups that collapse `wide` into `narrow`, if a search from either end finds the same ones."""
     if len(wide) <= len(narrow):

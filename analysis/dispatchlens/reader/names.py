@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import Final
 
 _NAME: Final = re.compile(rb"[%^@#!][\w$.\-]+")
-_WHOLE: Final = rb"(?![\w$.\-])"
 _QUOTED_SYMBOL_SIGNS: Final = (b'@"', b"sym_name", b"as(", b"as (")
 _LINE_END: Final = re.compile(rb"[\r\n]")
 _PAGE_BYTES: Final = 4096
@@ -41,11 +40,22 @@ class NameIndex:
     def find(self, name: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
         """The spans that spell `name`, in order. It has its sigil. A symbol may also be in quotes."""
         is_symbol = name.startswith(b"@")
-        pattern = re.escape(name) + _WHOLE + (b'|@?"' + re.escape(name[1:]) + b'"') * is_symbol
         for number in range(self._page_at(start), self._page_at(end) + 1):
-            if name in self._names_on(number) or (is_symbol and self._pages[number].may_quote_symbols):
-                low, high = max(start, self._starts[number]), min(end, self._starts[number + 1])
-                yield from [each.span() for each in re.compile(pattern).finditer(self._data, low, high)]
+            low, high = max(start, self._starts[number]), min(end, self._starts[number + 1])
+            spans = self._spelled(name, low, high) if name in self._names_on(number) else []
+            if is_symbol and self._pages[number].may_quote_symbols:
+                quoted = re.compile(b'@?"' + re.escape(name[1:]) + b'"')
+                spans = sorted(spans + [each.span() for each in quoted.finditer(self._data, low, high)])
+            yield from spans
+
+    def _spelled(self, name: bytes, start: int, end: int) -> list[tuple[int, int]]:
+        spans = []
+        while (start := self._data.find(name, start, end)) >= 0:
+            whole = _NAME.match(self._data, start, end)
+            if whole is not None and whole[0] == name:
+                spans.append((start, start + len(name)))
+            start += len(name)
+        return spans
 
     def _page_at(self, offset: int) -> int:
         return min(bisect_right(self._starts, offset), len(self._pages)) - 1

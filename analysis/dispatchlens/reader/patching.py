@@ -34,7 +34,7 @@ _VALUE_NAME: Final = re.compile(r"%[\w$.\-]+", re.ASCII)
 # With a `>` or a `#-}`, a line that looks like a comment might end a constant's data or the resources.
 _COMMENT_LINES: Final = re.compile(r"(?:[ \t]*+(?://(?:[^\r\n>#]|#(?!-))*+)?(?:[\r\n]|\Z))*+")
 _LINE_REST: Final = re.compile(r"[^\r\n]*")
-_NEIGHBOURS: Final = (2, 8, 64)  # How many statements to parse on each side, until the outermost is intact.
+_NEIGHBOURS: Final = (1, 4, 64)  # How many statements to parse on each side, until the outermost is intact.
 _MOST_REREAD: Final = 400  # Each is parsed alone, so a fresh reading is quicker than many more.
 
 

@@ -7,9 +7,6 @@ tensor's producer along. These passes also answer from an op's inputs, where a c
 Models MLIR's Dialect/MemRef/Transforms/ResolveShapedTypeResultDims.cpp.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from dispatchlens.dialects import iree_tensor_ext, tensor
 from dispatchlens.ir.core import Value
 from dispatchlens.ir.shapes import Dimension, Size, extent_of
@@ -18,13 +15,17 @@ from dispatchlens.queries.linalg_ops import facts
 from dispatchlens.rewrite.builder import Builder
 
 
-@contextmanager
-def deferring_sizes(builder: Builder) -> Iterator[None]:
-    builder.defers_sizes = True
-    try:
-        yield
-    finally:
-        builder.defers_sizes = False
+class DeferringSizes:
+    """A context. Passes enter it for each dispatch, which a generator would make slow."""
+
+    def __init__(self, builder: Builder) -> None:
+        self._builder = builder
+
+    def __enter__(self) -> None:
+        self._builder.defers_sizes = True
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._builder.defers_sizes = False
 
 
 def first_source(value: Value, axis: int) -> tuple[Value, int]:

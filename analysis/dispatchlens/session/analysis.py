@@ -32,6 +32,7 @@ class Analysis:
         self.settled: dict[Choice, Plan] = {}  # After the compiler was asked, whether or not it answered.
         self.revised: dict[Choice, Plan] = {}  # Good only for names and members.
         self._reviser: Reviser | None = previous._reviser if previous else None
+        self._recorded: Choice | None = None
         self._lowerings: dict[object, Lowering] = {}
         self._is_frontend: bool | None = None
         self._handover: Handover | None = None
@@ -105,6 +106,7 @@ class Analysis:
         if len(self.parsed.data) >= _FEWEST_REVISED_BYTES and not self.phase_before_ours(choice):
             self._reviser = self._reviser or Reviser()
             self._reviser.whole_plan(self.parsed.reading, choice.options, checkpoint)
+            self._recorded = choice
 
     def revise(self, choice: Choice, checkpoint: Checkpoint) -> Plan | None:
         if self._reviser is None or self.phase_before_ours(choice):
@@ -124,9 +126,8 @@ class Analysis:
             if lowering := self.prepared(choice, checkpoint):
                 plan = lowering.plan(choice.options, checkpoint)
             else:
-                if (
-                    self._reviser and choice in self.revised
-                ):  # Else hints are waiting, and recording takes time.
+                # Otherwise hints are waiting, and recording takes time.
+                if self._reviser and (choice in self.revised or choice == self._recorded):
                     plan = self._reviser.whole_plan(parsed.reading, choice.options, checkpoint)
                 plan = plan or make_plan(parsed.reading, choice.options, checkpoint)
             doubts = self._doubts(choice, plan)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TYPE_CHECKING, Any, Final
 
 from lsprotocol import types
@@ -72,24 +72,24 @@ class Protocol(LanguageServerProtocol):
                 self._send_response(message.id, error=refusal.to_response_error())
             return
         self._is_initialized |= method == types.INITIALIZE
-        arrival = VIEWS_ON_ARRIVAL.set(self._server.views.copy())
-        try:
-            super().handle_message(message)  # Any task that it starts keeps the views.
-        finally:
-            VIEWS_ON_ARRIVAL.reset(arrival)
+        copy_context().run(self._hand_on, message, method)
         self._server.worker.note_activity()
+
+    def _hand_on(self, message: Any, method: str | None) -> None:
+        """pygls tells messages apart by structural types, which takes as long as applying an edit."""
+        VIEWS_ON_ARRIVAL.set(self._server.views.copy())  # Any task that is started keeps them.
+        if method is None or message.jsonrpc != self.VERSION:
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            self._handle_request(message.id, self._method_for(method, message.params), message.params)
+        else:
+            self._handle_notification(self._method_for(method, message.params), message.params)
 
     def _method_for(self, method: str, params: Any) -> str:
         uri = str(getattr(getattr(params, "text_document", None), "uri", ""))
         return (
             IN_PYTHON + method if uri.endswith(".py") and IN_PYTHON + method in self.fm.features else method
         )
-
-    def _handle_request(self, msg_id: Any, method_name: str, params: Any) -> None:
-        super()._handle_request(msg_id, self._method_for(method_name, params), params)
-
-    def _handle_notification(self, method_name: str, params: Any) -> None:
-        super()._handle_notification(self._method_for(method_name, params), params)
 
     def _out_of_turn(self, method: str | None) -> JsonRpcException | None:
         if self._shutdown:

@@ -147,6 +147,8 @@ class View:
         with suppress(OutdatedError):
             await self._prepare(part)
             whole = partial(part.predict, ())
+            if not self._is_edited and self.shows_hints.is_set():  # The first edit may come at once.
+                await self.work(part.prepare_for_edits)
             if not self._is_edited or part.needs_compiler():
                 return await self.work(whole)
             run = self._promptly if part.end - part.start <= _QUICK_BYTES else self.work

@@ -20,7 +20,7 @@ from dispatchlens.passes.dispatch_creation.bubble_up_past_library_ops import LIB
 from dispatchlens.queries.reassociation import consecutive_groups
 from dispatchlens.queries.windows import Window, kept_dims, window_of
 from dispatchlens.rewrite.builder import Builder, in_dispatch
-from dispatchlens.rewrite.deferred_sizes import deferring_sizes
+from dispatchlens.rewrite.deferred_sizes import DeferringSizes
 from dispatchlens.rewrite.reshape_fusion import (
     expand_producer,
     expand_user,
@@ -150,5 +150,5 @@ def _bubbler(across_reductions: bool, across_collapses: bool) -> _Bubbler:
 
 
 def bubble_up_expands(builder: Builder, across_reductions: bool, across_collapses: bool) -> None:
-    with deferring_sizes(builder):
+    with DeferringSizes(builder):
         apply_greedily(builder, _bubbler(across_reductions, across_collapses).rules)

@@ -20,7 +20,7 @@ from dispatchlens.queries.reassociation import Groups
 from dispatchlens.queries.windows import dense_window, window_of
 from dispatchlens.rewrite.builder import Builder
 from dispatchlens.rewrite.cloning_rules import is_clonable, shared_operands
-from dispatchlens.rewrite.deferred_sizes import deferring_sizes
+from dispatchlens.rewrite.deferred_sizes import DeferringSizes
 from dispatchlens.rewrite.dispatch_regions import is_inside, set_result_sizes
 from dispatchlens.rewrite.loop_transforms import collapse_loops
 
@@ -123,7 +123,7 @@ def _collapse_region(builder: Builder, region: Op, most_rounds: int) -> bool:
     ops = region.regions[0].walk()
     decisions = _decide(builder, region, ops, most_rounds)
     _keep_reshaped_constants_out(builder, [ops[position] for position, _ in decisions])
-    with deferring_sizes(builder):
+    with DeferringSizes(builder):
         for position, runs in decisions:
             if ops[position].kind is tensor.EXTRACT_SLICE:
                 _collapse_slice(builder, ops[position], runs)
@@ -138,5 +138,5 @@ def collapse_dimensions(builder: Builder, most_rounds: int = 10) -> None:
     for region in [region for region in regions if _collapse_region(builder, region, most_rounds)]:
         _move_reshapes_out(builder, region)
         left = [op for op in region.regions[0].walk() if op.kind in _LEFT_OVER]
-        with deferring_sizes(builder):
+        with DeferringSizes(builder):
             drain(builder, _TIDYING, left)

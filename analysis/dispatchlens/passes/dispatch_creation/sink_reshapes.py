@@ -14,7 +14,7 @@ from dispatchlens.queries.linalg_ops import is_bit_extend
 from dispatchlens.queries.loop_nests import loop_nest
 from dispatchlens.rewrite.builder import Builder, in_dispatch
 from dispatchlens.rewrite.cloning_rules import is_clonable
-from dispatchlens.rewrite.deferred_sizes import deferring_sizes
+from dispatchlens.rewrite.deferred_sizes import DeferringSizes
 from dispatchlens.rewrite.reshape_fusion import collapse_around
 
 
@@ -72,5 +72,5 @@ _RULES: Final[RuleSet[Builder]] = (
 
 
 def sink_reshapes(builder: Builder) -> None:
-    with deferring_sizes(builder):
+    with DeferringSizes(builder):
         apply_greedily(builder, _RULES)
