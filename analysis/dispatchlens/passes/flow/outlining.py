@@ -170,7 +170,8 @@ def _merge_repeat(builder: Builder, launch: _Launch, earlier: dict[Op, Dispatch]
     return False
 
 
-def outline_dispatches(program: Program) -> list[Dispatch]:
+def number_dispatches(program: Program) -> tuple[list[Dispatch], list[Dispatch]]:
+    """Those that are launched, and those of the text's own executables that are not."""
     written = _written_kernels(program)
     unlaunched = dict(written)
     dispatches = []
@@ -198,9 +199,17 @@ def outline_dispatches(program: Program) -> list[Dispatch]:
             builder.set_attr(launch.op, "entry_points", (SymbolRef(numbering.entry_point(launch.kernel)),))
             dispatches.append(dispatch)
             by_launch[launch.op] = dispatch
+    return dispatches, [_written_dispatch(name, each, each.op) for (_, name), each in unlaunched.items()]
+
+
+def drop_unread(program: Program, launched: list[Dispatch], unlaunched: list[Dispatch]) -> list[Dispatch]:
+    """What only computes a global that nothing reads goes, and leaves a gap in the numbers."""
     while remove_unread_globals(program, find_globals(program)):
         pass
-    dispatches = [dispatch for dispatch in dispatches if dispatch.launch.block is not None]
-    if not any(dispatch.launch.origins for dispatch in dispatches):
-        dispatches += [_written_dispatch(name, each, each.op) for (_, name), each in unlaunched.items()]
-    return dispatches
+    kept = [dispatch for dispatch in launched if dispatch.launch.block is not None]
+    return kept if any(dispatch.launch.origins for dispatch in kept) else kept + unlaunched
+
+
+def outline_dispatches(program: Program) -> list[Dispatch]:
+    launched, unlaunched = number_dispatches(program)
+    return drop_unread(program, launched, unlaunched)

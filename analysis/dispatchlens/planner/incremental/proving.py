@@ -114,6 +114,16 @@ class _Spread:
                 for user in slot.users:
                     self.compare(user.key, True)
 
+    def _is_used_alike(self, key: object) -> bool:
+        return _seen(self.old, key, self.changed, True) == _seen(self.new, key, self.changed, True)
+
+    def compare_siblings(self) -> None:
+        """Rules ask about all users of a value. One that the cut has altered might make up for the edit."""
+        for key, is_downstream in list(self._met):
+            if not (is_downstream or key in self.changed or key in self.hubs or self._is_used_alike(key)):
+                for user in [user for slot in self._slots(key) for user in slot.users]:
+                    self.compare(user.key, True)
+
     def check_hub(self, hub: object, is_searched: bool) -> None:
         """The window has only a few of its users, so the others must have no way to tell."""
         old, new, changed = self.old, self.new, self.changed
@@ -141,7 +151,11 @@ def changed_slots(old: Slots, new: Slots, edit: Edit, is_searched: bool) -> set[
     for op in edit.rewired:
         spread.compare(op, True)
         spread.compare_homes(op)
-    spread.follow()
+    known = 0
+    while known < len(spread.changed):
+        spread.follow()
+        known = len(spread.changed)
+        spread.compare_siblings()
     if spread.is_at_edge:
         raise TooNarrowError("a neighbour of a changed op is outside the window", spread.changed)
     for hub in spread.hubs:

@@ -7,20 +7,19 @@ from typing import Final
 
 from dispatchlens.dialects import arith, flow, linalg, tensor, util
 from dispatchlens.flags.options import Options
-from dispatchlens.ir.core import Block, Op
+from dispatchlens.ir.core import NO_OP, Block, Op
 from dispatchlens.ir.recorder import Recorder
 from dispatchlens.ir.slots import Slot
 from dispatchlens.ir.symbols import symbol_name
 from dispatchlens.ir.trail import Trail
 from dispatchlens.passes.const_eval.jit_globals import STAND_IN
-from dispatchlens.passes.flow.outlining import outline_dispatches
+from dispatchlens.passes.flow.outlining import drop_unread, number_dispatches
 from dispatchlens.passes.input.copying import copy_program
 from dispatchlens.plan.numbering import Numbering
 from dispatchlens.plan.plan import Dispatch, Plan
 from dispatchlens.planner.incremental.edge import Edge
 from dispatchlens.planner.pipeline import run_steps
 from dispatchlens.reader.reading import Reading
-from dispatchlens.rewrite.program import Program
 
 _AMBIENT: Final = frozenset([
     arith.CONSTANT, tensor.EMPTY, linalg.FILL, tensor.EXPAND_SHAPE, tensor.COLLAPSE_SHAPE, tensor.CAST,
@@ -58,7 +57,7 @@ def numbered(units: list[Unit]) -> list[Dispatch]:
         for batch in unit.batches:
             for each in batch.dispatches:
                 dispatches.append(numbering.add(each.kernel, each.launch, each.root, each.ops))
-    return dispatches
+    return [each for each in dispatches if each.launch.block is not None]
 
 
 def _in_order(batches: list[Batch], places: dict[Slot, int]) -> bool:
@@ -88,14 +87,18 @@ class Recording:
         edge = None if whole is None else Edge(program, whole.slots, recorder.slots)
         run_steps(program, options, False, None if edge is None else edge.before_step)
         recorder.step = -1
-        dispatches = outline_dispatches(program)
+        launched, unlaunched = number_dispatches(program)
+        by_function: dict[Op, list[Dispatch]] = {function: [] for function in program.functions}
+        for dispatch in launched:
+            by_function[dispatch.launch.ancestor_in(program.module.entry) or NO_OP].append(dispatch)
+        dispatches = drop_unread(program, launched, unlaunched)
         program.end_step()
         self.plan = Plan(program.module, dispatches, program.approximate, program.verdicts)
         self.slots: dict[object, Slot] = recorder.slots
         self.late_guesses = list({reason: None for _, reason in recorder.guesses[len(self.early_guesses) :]})
         self.units: dict[Op, Unit] = {}  # By the function of the text, or by one that a pass made.
-        self._sort(program, recorder)
-        # Launches that the text has written, or that are dropped once numbered, are not put back together.
+        self._sort(by_function, recorder)
+        # Launches that the text has written are not put back together.
         self.is_sorted: bool = (
             [(each.name, each.runs_as) for each in numbered(list(self.units.values()))]
             == [(each.name, each.runs_as) for each in dispatches]
@@ -107,13 +110,9 @@ class Recording:
             )
         )
 
-    def _sort(self, program: Program, recorder: Recorder) -> None:
-        launched: dict[Op | None, list[Dispatch]] = {}
-        for dispatch in self.plan.dispatches:
-            launched.setdefault(dispatch.launch.ancestor_in(program.module.entry), []).append(dispatch)
+    def _sort(self, launched: dict[Op, list[Dispatch]], recorder: Recorder) -> None:
         hoisted: dict[int, list[Batch]] = {}
-        for function in program.functions:
-            dispatches = launched.get(function, [])
+        for function, dispatches in launched.items():
             if function in recorder.hoisted:
                 step, slot = recorder.hoisted[function]
                 hoisted.setdefault(step, []).append(Batch(slot, dispatches))
@@ -135,7 +134,12 @@ class Recording:
 
 
 def _note(recorder: Recorder, slot: Slot, dispatch: Dispatch) -> None:
-    recorder.note(slot, hash((dispatch.kernel.identity, dispatch.root, frozenset(dispatch.ops))))
+    recorder.note(
+        slot,
+        hash(
+            (dispatch.kernel.identity, dispatch.root, frozenset(dispatch.ops), dispatch.launch.block is None)
+        ),
+    )
     slot.kin.append(slot)
     for op in dispatch.ops:
         member = recorder.slots.get(op)
