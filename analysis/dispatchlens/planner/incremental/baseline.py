@@ -8,7 +8,7 @@ from dispatchlens.dialects import func, linalg, util
 from dispatchlens.dialects.common import callee_name
 from dispatchlens.flags.options import Options
 from dispatchlens.ir.core import Op
-from dispatchlens.ir.kind import CONSTANT_LIKE, TERMINATOR
+from dispatchlens.ir.kind import CONSTANT_LIKE, TERMINATOR, VIEW
 from dispatchlens.ir.symbols import children, symbol_name
 from dispatchlens.ir.types import UNKNOWN
 from dispatchlens.passes.input.copying import has_slots, is_inlinable, planned_module
@@ -39,8 +39,8 @@ def _producers(op: Op) -> tuple[Op, ...]:
 
 
 def work_count(ops: list[Op]) -> int:
-    """How many of them take the passes' time, as constants, weights and fills do not."""
-    return len([op for op in ops if op.operands and op.kind is not linalg.FILL])
+    """How many of them take the passes' time, as constants, weights, fills and reshapes do not."""
+    return len([op for op in ops if op.operands and op.kind is not linalg.FILL and not op.kind.has(VIEW)])
 
 
 def _leading_constants(ops: list[Op]) -> int:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Final
 
 from dispatchlens.ir.core import Op
+from dispatchlens.ir.kind import VIEW
 from dispatchlens.ir.slots import Slot
 from dispatchlens.planner.incremental.baseline import Baseline, Edit, UnprovableError, work_count
 from dispatchlens.planner.incremental.proving import is_hub
 
 # These count the statements that do work.
-_FEW: Final = 30  # Among dispatches this small, an edit often changes the next one too.
-_TOTAL_SHARE: Final = 0.6  # Of the whole text, for all the tries together. Recording slows them.
+_FEW: Final = 25  # Among dispatches this small, an edit often changes the next one too.
+_TOTAL_SHARE: Final = 0.55  # Of the whole text, for all the tries together. Recording slows them.
 
 
 class _Region:
@@ -62,11 +63,20 @@ class _Region:
     def with_edge(self) -> set[Slot]:
         """A producer without the rest of its dispatch would join its user's. A user needs no more."""
         producers = _in_dispatches_of([each for slot in self.slots for each in slot.inputs])
-        return {
-            *self.slots,
-            *producers,
-            *[each for slot in [*self.slots, *producers] for each in _users(slot)],
-        }
+        users = [each for slot in [*self.slots, *producers] for each in _users(slot)]
+        return _with_reshapes([*self.slots, *producers, *users])
+
+
+def _with_reshapes(pending: list[Slot]) -> set[Slot]:
+    """They cost little, and cancel with those that passes make."""
+    found = set(pending)
+    while pending:
+        slot = pending.pop()
+        for each in [*slot.inputs, *_users(slot)]:
+            if each not in found and isinstance(each.key, Op) and each.key.kind.has(VIEW):
+                found.add(each)
+                pending.append(each)
+    return found
 
 
 def _users(slot: Slot) -> list[Slot]:
