@@ -18,10 +18,14 @@ READING: Final = "reading"
 QUERIES: Final = "queries"
 
 _EXIT_SECONDS: Final = 1.5
-_IDLE_SECONDS: Final = 0.3
+_PAUSE_SECONDS: Final = 0.3
+_IDLE_SECONDS: Final = 5.0
 # Counts of objects made since the last collection.
 _WORTH_COLLECTING: Final = 20_000
-_MUST_COLLECT: Final = 300_000
+_MUST_COLLECT: Final = 150_000
+# How many collections of one generation make the next one due.
+_MIDDLE_AFTER: Final = 3
+_OLDEST_AFTER: Final = 8
 _INTERNED_SLACK: Final = 20_000
 _RELEASE_ROUNDS: Final = (
     2  # A body is cyclic, so its types and attributes are free only once it is collected.
@@ -72,18 +76,28 @@ class Worker:
         wait(self._running.copy(), _EXIT_SECONDS)
 
     def note_activity(self) -> None:
+        self._later(0 if gc.get_count()[0] > _MUST_COLLECT else _PAUSE_SECONDS, self._collect_young)
+
+    def _later(self, seconds: float, collect: Callable[[], None]) -> None:
         if self._idle_timer is not None:
             self._idle_timer.cancel()
-        delay = 0 if gc.get_count()[0] > _MUST_COLLECT else _IDLE_SECONDS
         # A request's context holds the files as they were when it came.
-        self._idle_timer = asyncio.get_running_loop().call_later(delay, self._collect, context=Context())
+        self._idle_timer = asyncio.get_running_loop().call_later(seconds, collect, context=Context())
 
-    def _collect(self) -> None:
+    def _collect_young(self) -> None:
+        """Going through every open file's IR takes too long for a pause between two keys."""
         if self._owes_memory and not self._running:
             self._release()
-        garbage = gc.get_count()[0]
-        if garbage < (4 * _MUST_COLLECT if self._running else _WORTH_COLLECTING):
-            return
+        made, young_rounds, middle_rounds = gc.get_count()
+        is_due = made >= (4 * _MUST_COLLECT if self._running else _WORTH_COLLECTING)
+        if is_due and middle_rounds >= _OLDEST_AFTER:
+            self._collect_all()
+        elif is_due:
+            gc.collect(int(young_rounds >= _MIDDLE_AFTER))
+        if any(gc.get_count()[1:]) and not self._running:
+            self._later(_IDLE_SECONDS, self._collect_all)
+
+    def _collect_all(self) -> None:
         gc.collect()
         if not self._running and interned_count() > 2 * self._interned + _INTERNED_SLACK:
             release_unused()

@@ -42,7 +42,7 @@ async def _hover(server: Server, view: View, part: Part, offset: int) -> HoverSe
     dispatch, frames = await _origin(view, part, op) if op else (None, [])
     if dispatch is None:
         return None
-    module = await view.work(lambda checkpoint: module_name(part, dispatch))
+    module = await view.look_up(lambda: module_name(part, dispatch))
     paragraphs = [f"**Module** {code(module)}"] if module else []
     found = [(frame, source_uri(server, view, frame.file)) for frame in frames[:_MOST_FRAMES]]
     if found:
