@@ -24,6 +24,7 @@ COMPILED_PACKAGES = [
     "provenance",
     "rewrite",
     "passes",
+    "catalog",
     "planner",
 ]
 # The rest of the verifier runs once for each distinct statement.

@@ -1,4 +1,7 @@
-"""Turning a function with keyword options into a pass."""
+"""Turning a function with keyword options into a pass.
+
+A pass imports its rules when it first runs. Compiled, that binds a global, so the name must not be a pass's.
+"""
 
 from collections.abc import Callable
 from typing import Concatenate, Generic, ParamSpec
@@ -30,13 +33,18 @@ class Step:
 class Pass(Generic[P]):
     """Calling it with its options gives a step."""
 
-    def __init__(
-        self, name: str, run: Callable[Concatenate[Program, P], None], defaults: dict[str, object] | None
-    ) -> None:
+    def __init__(self, name: str, run: Callable[Concatenate[Program, P], None]) -> None:
         self.name = name
-        self.options = {option.replace("_", "-"): value for option, value in (defaults or {}).items()}
         self.statistics: tuple[str, ...] = ()
         self._run = run
+
+    @property
+    def options(self) -> dict[str, object]:
+        """With their defaults. Those must be literals, or a compiled function has no signature."""
+        from inspect import signature  # Only `opt` pays for it.
+
+        parameters = list(signature(self._run).parameters.values())[1:]
+        return {each.name.replace("_", "-"): each.default for each in parameters}
 
     def __call__(self, *unnamed: P.args, **options: P.kwargs) -> Step:
         return Step(self.name, lambda program: self._run(program, *unnamed, **options))
@@ -50,6 +58,6 @@ class Family:
         self.passes: list[Pass[...]] = []
 
     def add(self, run: Callable[Concatenate[Program, P], None]) -> Pass[P]:
-        made = Pass(self.prefix + run.__name__.replace("_", "-"), run, run.__kwdefaults__)
+        made = Pass(self.prefix + run.__name__.replace("_", "-"), run)
         self.passes.append(made)
         return made

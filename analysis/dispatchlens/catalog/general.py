@@ -18,10 +18,10 @@ def canonicalize(program: Program) -> None:
 
 @FAMILY.add
 def iree_flow_canonicalize(program: Program) -> None:
-    from dispatchlens.passes.canonical.cleanup import canonicalize
+    from dispatchlens.passes.canonical import cleanup
 
     for builder in program.builders():
-        canonicalize(builder)
+        cleanup.canonicalize(builder)
 
 
 @FAMILY.add
@@ -78,7 +78,7 @@ def iree_util_fold_globals(program: Program) -> None:
 
 
 @FAMILY.add
-def iree_util_hoist_into_globals(program: Program, *, max_size_increase_threshold: int = 1 << 20) -> None:
+def iree_util_hoist_into_globals(program: Program, *, max_size_increase_threshold: int = 1_048_576) -> None:
     from dispatchlens.passes.util.hoist_into_globals import hoist_into_globals
 
     hoist_into_globals(program, max_size_increase_threshold)
