@@ -54,6 +54,8 @@ class ParallelBuild(build_ext):
         compile_serially = self.compiler.compile
 
         def compile_in_parallel(sources, **options):
+            if self.compiler.compiler_type == "unix":  # Calls inside the library then need no look-up.
+                options["extra_postargs"] = [*(options.get("extra_postargs") or []), "-fvisibility=hidden"]
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 objects = pool.map(lambda source: compile_serially([source], **options), sources)
                 return [path for paths in objects for path in paths]

@@ -5,9 +5,9 @@ Any thread may hold them, and a signal unwinds only the main one, so they are ke
 
 import os
 import signal
+from _thread import RLock, start_new_thread  # `threading` is slow to import.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from threading import RLock, Thread
 from typing import NoReturn, TypeVar
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ def end_process(status: int) -> NoReturn:
 def end_on_signals() -> None:
     def handle(number: int, frame: object) -> None:
         # The interrupted code may be between making a thing and registering it, so another thread waits.
-        Thread(target=end_process, args=(_SIGNALLED + number,)).start()
+        start_new_thread(end_process, (_SIGNALLED + number,))
 
     for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.

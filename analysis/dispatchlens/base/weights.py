@@ -12,7 +12,9 @@ from io import BufferedIOBase
 from typing import Final
 from weakref import WeakValueDictionary
 
-STAND_IN: Final = re.compile(r'"skipped:(hex|list):(\d+):[0-9a-f]{40}"')
+from dispatchlens.base.patterns import rare_pattern
+
+STAND_IN: Final = rare_pattern(r'"skipped:(hex|list):(\d+):[0-9a-f]{40}"')
 
 _RESOURCE: Final = r'([\w$.\-]+|"[^"\r\n]*")\s*:\s*("[^"\r\n]*")'
 _READING: Final = allocate_lock()

@@ -4,13 +4,14 @@ import re
 from typing import Final, NamedTuple
 
 from dispatchlens.base.lines import changed_span
+from dispatchlens.base.patterns import rare_pattern
 
 SECTION_MARKER: Final = b"// -----// IR Dump"
 
 _MARKER_START: Final = b"// -----"
 _MARKER: Final = re.compile(rb"// -----(?:// (IR Dump [^\r\n]*?) //----- //|(?=\s|\Z))")
 # What else the compiler writes to standard error: a report's banner, a diagnostic, or a crash.
-_LOG: Final = re.compile(
+_LOG: Final = rare_pattern(
     rb"\n(?:===-{20,}===|\[\s*\{\"|(?![\s%^#!}]|//)[^\r\n{@]{0,4096}?\b(?:error|warning|note|remark): "
     rb"|LLVM ERROR: |Stack dump|(?i:please) (?:report|submit) |[\w./+-]+: \S+:\d+: )"
 )

@@ -4,10 +4,11 @@ import re
 from typing import Final
 
 from dispatchlens.base.diagnostic import ERROR, Diagnostic
+from dispatchlens.base.patterns import rare_pattern
 from dispatchlens.reader.source import Source
 
-_EXPECTATION: Final = re.compile(rb"expected-error(?:-re)? *(?:@([+-]\d{1,9}|above|below|unknown))? *\{\{")
-_ANY_EXPECTATION: Final = re.compile(rb"\s*//.*expected-(?:error|warning|note|remark)")
+_EXPECTATION: Final = rare_pattern(rb"expected-error(?:-re)? *(?:@([+-]\d{1,9}|above|below|unknown))? *\{\{")
+_ANY_EXPECTATION: Final = rare_pattern(rb"\s*//.*expected-(?:error|warning|note|remark)")
 
 
 def without_expected(source: Source, diagnostics: list[Diagnostic]) -> list[Diagnostic]:

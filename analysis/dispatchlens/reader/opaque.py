@@ -5,21 +5,22 @@ from typing import Final
 
 from tree_sitter import Node
 
+from dispatchlens.base.patterns import rare_pattern
 from dispatchlens.ir.printer import VERBATIM
 from dispatchlens.ir.types import UNKNOWN
 from dispatchlens.syntax.cursor import STRING, readable
 from dispatchlens.syntax.op_parser import VALUE_NAME, Argument, Name, OpParser
 
-_PIECE: Final = re.compile(
+_PIECE: Final = rare_pattern(
     rf"{VALUE_NAME.pattern}|{STRING.pattern}|//[^\r\n]*|\bloc\([^{{}}]{{0,4096}}\)$", re.ASCII
 )
-_LEADING_SYMBOL: Final = re.compile(r"(?:[a-z]+\s+){0,3}(?=@[\w$.\-]|@\")")
+_LEADING_SYMBOL: Final = rare_pattern(r"(?:[a-z]+\s+){0,3}(?=@[\w$.\-]|@\")")
 
 _TIED: Final = re.compile(r"\s+as\s")  # IREE does not look up the name in `-> %name as type`.
 
-HALF_TYPED: Final = re.compile(r'[%"]|(?!(?:ins|outs|into|to|else|do|loc|attributes)\b ?[({!t])[A-Za-z_]')
+HALF_TYPED: Final = rare_pattern(r'[%"]|(?!(?:ins|outs|into|to|else|do|loc|attributes)\b ?[({!t])[A-Za-z_]')
 """How a line starts that is more likely a new statement than the rest of the one before."""
-_LINE_AFTER_TYPE: Final = re.compile(
+_LINE_AFTER_TYPE: Final = rare_pattern(
     rf"(?:\w|[^-=]>)[ \t]*(?://[^\r\n]*)?[\r\n]\s*?(?<=[\r\n])([ \t]*+)(?={HALF_TYPED.pattern})", re.ASCII
 )
 _ACCESS_MODES: Final = ("ro ", "wo ", "rw ")  # The resources of a `stream.cmd.dispatch` start so.

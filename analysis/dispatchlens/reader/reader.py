@@ -13,6 +13,7 @@ from typing import Final
 from tree_sitter import Node
 
 from dispatchlens.base.diagnostic import OUTDATED, Diagnostic, Fault, InvalidOpError
+from dispatchlens.base.patterns import rare_pattern
 from dispatchlens.base.spelling import with_suggestions
 from dispatchlens.dialects.builtin import MODULE
 from dispatchlens.dialects.generic_form import check_dictionary, check_parts
@@ -49,9 +50,9 @@ _UNDOTTED: Final = {
     "call_indirect": "func.call_indirect",
     "constant": "func.constant",
 }
-_OP_START: Final = re.compile(r'%[\w$.\-:, %]+=|"?[A-Za-z_]\w*\.\w|return\b|\^')
+_OP_START: Final = rare_pattern(r'%[\w$.\-:, %]+=|"?[A-Za-z_]\w*\.\w|return\b|\^')
 _RESULTS_BEFORE_TERMINATOR: Final = re.compile(r"%[^=\r\n]*=(?=[ \t]*[\r\n]\s*(?:\w+\.)?(?:return|yield)\b)")
-_DEFINED_SYMBOL: Final = re.compile(r"\s*[\w.]*(?:func|global|executable)\b[\w\s]*@([\w$.\-]+)")
+_DEFINED_SYMBOL: Final = rare_pattern(r"\s*[\w.]*(?:func|global|executable)\b[\w\s]*@([\w$.\-]+)")
 
 
 class Reader:

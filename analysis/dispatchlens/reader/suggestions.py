@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Final
 
 from dispatchlens.base.diagnostic import Diagnostic
+from dispatchlens.base.patterns import rare_pattern
 from dispatchlens.base.spelling import nearest, with_suggestions
 from dispatchlens.ir.core import Value
 from dispatchlens.ir.types import UNKNOWN, Type
@@ -16,7 +17,7 @@ from dispatchlens.syntax.op_parser import Name
 MOST_TRIED: Final = 6
 MOST_OFFERED: Final = 3
 
-_ALIAS: Final = re.compile(r"[#!][\w$\-]+", re.ASCII)
+_ALIAS: Final = rare_pattern(r"[#!][\w$\-]+", re.ASCII)
 
 
 def intended_values(use: Name, type: Type, outer: dict[str, Value], nearby: dict[str, Value]) -> list[str]:

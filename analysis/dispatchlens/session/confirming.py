@@ -3,6 +3,7 @@
 import re
 from typing import Final
 
+from dispatchlens.base.patterns import rare_pattern
 from dispatchlens.base.release import MODELLED_BUILD
 from dispatchlens.compiler.installed import COMPILER, is_untrusted, locate, packaged_version
 from dispatchlens.document.splitting import SECTION_MARKER
@@ -16,7 +17,7 @@ from dispatchlens.planner.certainty import is_surely_predicted
 from dispatchlens.reader.parsed import Parsed
 
 _EXECUTABLES: Final = ("flow.executable", "stream.executable", "hal.executable")
-_PAST_FLOW: Final = re.compile(r"stream\.(?:cmd|async)\.|hal\.command_buffer\.|vm\.")
+_PAST_FLOW: Final = rare_pattern(r"stream\.(?:cmd|async)\.|hal\.command_buffer\.|vm\.")
 
 
 def has_compiler(compiler: Compiler) -> bool:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from typing import Final
 
+from dispatchlens.base.patterns import rare_pattern
 from dispatchlens.document.splitting import Span, log_start, split, split_edited
 from dispatchlens.document.text import Text
 from dispatchlens.reader.lease import Lease
@@ -13,7 +13,7 @@ from dispatchlens.session.analysis import Analysis
 from dispatchlens.session.part import Part
 from dispatchlens.session.settings import NO_SETTINGS, Settings
 
-_MODULE: Final = re.compile(rb'\n(?:module |"builtin\.module")')
+_MODULE: Final = rare_pattern(rb'\n(?:module |"builtin\.module")')
 
 
 class Snapshot:

@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable
 from typing import Final, TypeVar
 
+from dispatchlens.base.patterns import rare_pattern
+
 T = TypeVar("T")
 
 NESTING_LIMIT: Final = 40
@@ -17,7 +19,7 @@ _WORD: Final = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 _INTEGER: Final = re.compile(r"-?(?:0x[0-9A-Fa-f]{1,16}|[0-9]{1,20})")
 STRING: Final = re.compile(r'"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"')
 _SYMBOL: Final = re.compile(r"@[\w$.\-]+", re.ASCII)
-_TOKEN: Final = re.compile(r'[%^@#!]?[\w$.]+|"[^"\r\n]*"|->|[\xc0-\xff][\x80-\xbf]*|.', re.ASCII)
+_TOKEN: Final = rare_pattern(r'[%^@#!]?[\w$.]+|"[^"\r\n]*"|->|[\xc0-\xff][\x80-\xbf]*|.', re.ASCII)
 _ESCAPE: Final = re.compile(r"\\([0-9A-Fa-f]{2}|.)")
 _BRACKET: Final = re.compile(r'[-=]>|[<>]=|[<>()\[\]{}"]')
 _CLOSERS: Final = {"<": ">", "(": ")", "[": "]", "{": "}"}

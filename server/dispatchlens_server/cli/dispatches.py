@@ -1,13 +1,15 @@
 """`dispatchlens dispatches`."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from dispatchlens.base.diagnostic import ERROR, Diagnostic
 from dispatchlens.base.quantities import plural
 from dispatchlens.flags.compiler import ALWAYS
 from dispatchlens.ir.kind import FUNCTION
 from dispatchlens.plan.plan import Plan
-from dispatchlens.schema.plans import Listing
 from dispatchlens.session.part import Part
 from dispatchlens.session.snapshot import Snapshot
 from dispatchlens_server.cli.batch import Report, collect_if_due, report_files
@@ -25,6 +27,9 @@ from dispatchlens_server.cli.common import (
 from dispatchlens_server.cli.sizes import add_sizes
 from dispatchlens_server.views.plan_json import dispatch_json, joined_listings, listing_json
 from dispatchlens_server.views.tables import HEADER, closing_lines, plan_totals, row_of, standing, table
+
+if TYPE_CHECKING:
+    from dispatchlens.schema.plans import Listing
 
 
 def configure(parser: ArgumentParser) -> None:

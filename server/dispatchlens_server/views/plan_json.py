@@ -1,12 +1,18 @@
 """A plan's dispatches as JSON. The plain listing imports this, so it stays light."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from dispatchlens.ide.sources.origins import module_name, provenance_of
 from dispatchlens.ir.core import Op
 from dispatchlens.plan.cost import cost_of
 from dispatchlens.plan.plan import Dispatch, LaterLaunch, Plan
 from dispatchlens.plan.repeats import repeats_of
-from dispatchlens.schema.plans import ListedDispatch, ListedLaterLaunch, ListedOp, Listing
 from dispatchlens.session.part import Part
+
+if TYPE_CHECKING:
+    from dispatchlens.schema.plans import ListedDispatch, ListedLaterLaunch, ListedOp, Listing
 
 
 def _op_json(part: Part, op: Op) -> ListedOp:
