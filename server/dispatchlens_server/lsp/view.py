@@ -31,6 +31,7 @@ _FEWEST_SECTIONS: Final = 4
 _HINTS_FIRST_SECONDS: Final = 0.04  # An editor asks for them a moment after an edit.
 _TYPING_SECONDS: Final = 0.25  # The compiler is not started for each key.
 _PROMPT_SECONDS: Final = 0.02  # How long planning may hold up the protocol loop.
+_SECONDS_PER_BYTE: Final = 2e-7  # About twice what planning takes.
 _POLLING_SECONDS: Final = 0.0002
 _STOPPING_SECONDS: Final = 0.03  # How long a reading waits for the work on older versions to stop.
 
@@ -55,6 +56,7 @@ class View:
         self.is_cross_checked = False
         self._worker = worker
         self._is_edited = False
+        self._outdating = asyncio.Event()
         self._earlier_leases: list[Lease] = []
         self._namings: dict[Part, asyncio.Task[Plan | None]] = {}
         self._lowerings: dict[Part, asyncio.Task[None]] = {}
@@ -65,6 +67,7 @@ class View:
 
     def outdate(self) -> None:
         self.is_outdated = True
+        self._outdating.set()
         self.snapshot.lease.end()
 
     def succeed(self, previous: View) -> None:
@@ -118,6 +121,19 @@ class View:
             types.TextEdit(self.range(part, start, end), restore_weights(text)) for start, end, text in edits
         ]
 
+    async def pause(self, seconds: float) -> None:
+        """An edit ends it at once, so that this version is let go."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._outdating.wait()
+        if self.is_outdated:
+            raise OutdatedError
+
+    async def pause_for_typing(self) -> None:
+        """Before planning that nobody waits for. If the next key cancels a long plan, it leaves only garbage."""
+        if self._is_edited and not any(part.was_lowered for part in self.parts_in_use):
+            await self.pause(min(len(self.snapshot.text.data) * _SECONDS_PER_BYTE, _TYPING_SECONDS))
+
     async def plan(self, part: Part, flags: Sequence[str] = ()) -> Plan:
         if self.is_outdated:
             raise OutdatedError
@@ -126,7 +142,7 @@ class View:
         if flags or self.snapshot.is_dump:
             await self._prepare(part)
         elif await self.names(part) is not part.ready_plan():
-            await asyncio.sleep(_HINTS_FIRST_SECONDS)
+            await self.pause(_HINTS_FIRST_SECONDS)
         return part.ready_plan(flags) or await self.work(lambda checkpoint: part.plan(flags, checkpoint))
 
     async def names(self, part: Part) -> Plan:
@@ -182,7 +198,7 @@ class View:
     async def _lower(self, part: Part) -> None:
         with suppress(OutdatedError):
             if await self.work(lambda checkpoint: part.is_lowered_anew()):
-                await asyncio.sleep(_TYPING_SECONDS)
+                await self.pause(_TYPING_SECONDS)
             await self.work(partial(part.prepared, ()), aside=True)
 
     async def work(self, compute: Callable[[Checkpoint], T], aside: bool = False) -> T:

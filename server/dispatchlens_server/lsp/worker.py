@@ -18,14 +18,11 @@ READING: Final = "reading"
 QUERIES: Final = "queries"
 
 _EXIT_SECONDS: Final = 1.5
-_PAUSE_SECONDS: Final = 0.3
-_IDLE_SECONDS: Final = 5.0
+_PAUSE_SECONDS: Final = 0.02
+_IDLE_SECONDS: Final = 3.0
 # Counts of objects made since the last collection.
 _WORTH_COLLECTING: Final = 20_000
-_MUST_COLLECT: Final = 150_000
-# How many collections of one generation make the next one due.
-_MIDDLE_AFTER: Final = 3
-_OLDEST_AFTER: Final = 8
+_MUST_COLLECT: Final = 200_000
 _INTERNED_SLACK: Final = 20_000
 _RELEASE_ROUNDS: Final = (
     2  # A body is cyclic, so its types and attributes are free only once it is collected.
@@ -42,6 +39,7 @@ class Worker:
         self._idle_timer: asyncio.TimerHandle | None = None
         self._interned = 0
         self._owes_memory = False
+        self._is_due_to_freeze = False
 
     async def run(self, job: Callable[[], T], uri: str = "", lane: str = ANALYSIS) -> T:
         """Run a job after the earlier ones of the same file and lane. No others hold it up."""
@@ -76,7 +74,7 @@ class Worker:
         wait(self._running.copy(), _EXIT_SECONDS)
 
     def note_activity(self) -> None:
-        self._later(0 if gc.get_count()[0] > _MUST_COLLECT else _PAUSE_SECONDS, self._collect_young)
+        self._later(0 if gc.get_count()[0] > _MUST_COLLECT else _PAUSE_SECONDS, self._collect_recent)
 
     def _later(self, seconds: float, collect: Callable[[], None]) -> None:
         if self._idle_timer is not None:
@@ -84,33 +82,35 @@ class Worker:
         # A request's context holds the files as they were when it came.
         self._idle_timer = asyncio.get_running_loop().call_later(seconds, collect, context=Context())
 
-    def _collect_young(self) -> None:
-        """Going through every open file's IR takes too long for a pause between two keys."""
+    def _collect_recent(self) -> None:
+        """Soon and often, while the garbage is little and in the cache. What is frozen costs nothing."""
         if self._owes_memory and not self._running:
             self._release()
-        made, young_rounds, middle_rounds = gc.get_count()
-        is_due = made >= (4 * _MUST_COLLECT if self._running else _WORTH_COLLECTING)
-        if is_due and middle_rounds >= _OLDEST_AFTER:
-            self._collect_all()
-        elif is_due:
-            gc.collect(int(young_rounds >= _MIDDLE_AFTER))
-        if any(gc.get_count()[1:]) and not self._running:
+        if gc.get_count()[0] >= (_MUST_COLLECT if self._running else _WORTH_COLLECTING):
+            gc.collect()
+            self._is_due_to_freeze = True
+        if self._is_due_to_freeze and not self._running:
             self._later(_IDLE_SECONDS, self._collect_all)
 
     def _collect_all(self) -> None:
+        """This takes too long for a pause between two keys. What is left is mostly the open files' IR."""
+        gc.unfreeze()
         gc.collect()
         if not self._running and interned_count() > 2 * self._interned + _INTERNED_SLACK:
             release_unused()
             self._interned = interned_count()
+        gc.freeze()
+        self._is_due_to_freeze = False
 
     def _release(self) -> None:
         self._owes_memory = False
         clear_caches()
+        gc.unfreeze()
         for _ in range(_RELEASE_ROUNDS):
             gc.collect()
             release_unused()
-        gc.collect()
         self._interned = interned_count()
+        self._collect_all()
         if sys.platform == "linux":  # glibc keeps each thread's freed memory until it is asked for it.
             import ctypes
 

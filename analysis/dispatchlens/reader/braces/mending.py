@@ -38,7 +38,7 @@ def mended(data: bytes) -> tuple[bytes, list[Diagnostic]]:
         elif pairing.surplus < 0:
             askew = pairing.innermost_askew(pairing.root, pairing.unopened[0])
             mender.open(pairing.unopened[0] if askew is pairing.root else askew.closing)
-        if not mender.write():
+        if not mender.write() or mender.text.count("{") == mender.text.count("}"):
             break
     return mender.text.encode("latin-1") if mender.errors else data, list(dict.fromkeys(mender.errors))
 

@@ -35,10 +35,10 @@ def register(server: Server) -> None:
         if confirmations.mode == NEVER or view.snapshot.is_dump:
             return
         say_if_missing(view)
-        await asyncio.sleep(_BREATH_SECONDS)
+        await view.pause(_BREATH_SECONDS)
         parts = view.snapshot.parts
         if not await view.work(lambda checkpoint: all(part.is_answered() for part in parts)):
-            await asyncio.sleep(_IDLE_SECONDS - _BREATH_SECONDS)
+            await view.pause(_IDLE_SECONDS - _BREATH_SECONDS)
         await view.main_plans()
         waiting = await view.work(lambda checkpoint: [part for part in parts if _is_waiting(part)])
         if not waiting:

@@ -51,12 +51,13 @@ async def _publish_twice(server: Server, view: View) -> None:
     for listener in server.on_read:
         server.guarded(listener, view)
     # An editor that shows hints will ask again, so its plan gets a head start. Lints alone can wait.
+    await view.pause_for_typing()
     with suppress(TimeoutError):
         async with asyncio.timeout(_PAUSE_SECONDS):
             await view.shows_hints.wait()
     for part in view.parts_in_use:
         await view.plan(part)
-    await asyncio.sleep(_HINTS_FIRST_SECONDS)
+    await view.pause(_HINTS_FIRST_SECONDS)
     late = await view.work(lambda checkpoint: _known(view))
     if late != early:
         _publish(server, view, late)

@@ -1,6 +1,5 @@
 """Showing the plan in the text: a hint on each op of a dispatch."""
 
-import asyncio
 from collections.abc import Hashable
 from functools import partial
 from typing import Final
@@ -60,6 +59,7 @@ class _Hints:
     async def hold_all(self, view: View) -> None:
         if view.is_outdated or view.snapshot.is_dump or not view.shows_hints.is_set():
             return
+        await view.pause_for_typing()
         for part in view.snapshot.parts:
             await self._hold(view, part, await view.names(part))
         if view.uri in self.provisional:
@@ -70,7 +70,7 @@ class _Hints:
             early, whole = await view.names(part), await view.plan(part)
             if early is not whole and _members(early) != _members(whole):
                 self.server.refresh()
-        await asyncio.sleep(_RECORDING_SECONDS)
+        await view.pause(_RECORDING_SECONDS)
         for part in view.snapshot.parts:
             await view.work(part.prepare_for_edits)
 

@@ -74,6 +74,7 @@ class _Overviews:
             self.server.spawn(self._announce, view)
 
     async def _announce(self, view: View) -> None:
+        await view.pause_for_typing()
         await view.main_plans()
         if not view.is_outdated:
             self.server.protocol.notify(PLAN_CHANGED, PlanChanged(uri=view.uri, version=view.version))
