@@ -152,7 +152,7 @@ class Recorder:
             source = self._slot_of(operand)
             if source is not None and source is not slot:
                 link = slot.link(source)
-                link.seen.add(_mixed(self._summary(operand.op) + min(operand.use_count, 2), role))
+                link.see(_mixed(self._summary(operand.op) + min(operand.use_count, 2), role))
                 if link.type is not operand.type:
                     link.type = operand.type
                     if self.step > 0:
@@ -164,7 +164,7 @@ class Recorder:
             and not (self.step and op.kind in self._naming_kinds)
         ):
             # Equal ops with nothing to read merge, wherever they are. A slot of no place joins them.
-            slot.link(self.slot((digest, op.attrs))).seen.add(own)
+            slot.link(self.slot((digest, op.attrs))).see(own)
         if op.kind is self._late_reshape and op.results[0].type.is_static:
             digest = 0
         slot.state += digest - mark.digest

@@ -11,9 +11,13 @@ class Link:
     __slots__ = ("seen", "type", "retypings")
 
     def __init__(self) -> None:
-        self.seen: set[int] = set()  # Digests.
+        self.seen: tuple[int, ...] = ()  # Digests.
         self.type = UNKNOWN  # Of the value that was read last.
         self.retypings: tuple[tuple[int, Type], ...] = ()  # Each step after which it was another.
+
+    def see(self, digest: int) -> None:
+        if digest not in self.seen:
+            self.seen += (digest,)
 
 
 class Slot:
@@ -41,6 +45,12 @@ class Slot:
             link = self.inputs[source] = Link()
             source.users.append(self)
         return link
+
+    def dismantle(self) -> None:
+        """Slots are one large cycle, which the ops of any plan that is still about keep alive."""
+        self.inputs.clear()
+        self.users.clear()
+        self.kin.clear()
 
 
 class Mark:

@@ -22,7 +22,7 @@ from dispatchlens.session.snapshot import Snapshot
 from dispatchlens_server.lsp.lenses import Lens
 from dispatchlens_server.lsp.protocol import VIEWS_ON_ARRIVAL, Protocol
 from dispatchlens_server.lsp.uris import ByUri
-from dispatchlens_server.lsp.view import OutdatedError, View
+from dispatchlens_server.lsp.view import OutdatedError, View, detached_task
 from dispatchlens_server.lsp.worker import Worker
 
 T = TypeVar("T")
@@ -173,7 +173,7 @@ class Server(LanguageServer):
             with suppress(OutdatedError, JsonRpcException):
                 await self._awaited(function, *arguments)
 
-        task = asyncio.create_task(quietly())
+        task = detached_task(quietly())
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 

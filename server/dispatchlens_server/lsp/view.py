@@ -130,7 +130,7 @@ class View:
             raise OutdatedError
 
     async def pause_for_typing(self) -> None:
-        """Before planning that nobody waits for. If the next key cancels a long plan, it leaves only garbage."""
+        """Before planning that nobody waits for. A long plan that the next key cancels is only garbage."""
         if self._is_edited and not any(part.was_lowered for part in self.parts_in_use):
             await self.pause(min(len(self.snapshot.text.data) * _SECONDS_PER_BYTE, _TYPING_SECONDS))
 
@@ -153,7 +153,7 @@ class View:
         if part.ready_plan() or self.snapshot.is_dump:
             return await self.plan(part)
         if part not in self._namings:
-            self._namings[part] = _kept_task(self._name(part))
+            self._namings[part] = detached_task(self._name(part))
         plan = await asyncio.shield(self._namings[part])
         if plan is None or self.is_outdated:
             raise OutdatedError
@@ -189,7 +189,7 @@ class View:
             await self.read(lambda: part.reading)
         if part.needs_compiler():
             if part not in self._lowerings:
-                self._lowerings[part] = _kept_task(self._lower(part))
+                self._lowerings[part] = detached_task(self._lower(part))
             await asyncio.shield(self._lowerings[part])
 
     async def main_plans(self) -> list[tuple[Part, Plan]]:
@@ -259,7 +259,7 @@ class View:
         return result
 
 
-def _kept_task(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+def detached_task(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     """A message's context holds the version before this one, and through that every earlier version."""
     return asyncio.create_task(work, context=Context())
 

@@ -110,6 +110,11 @@ class Recording:
             )
         )
 
+    def dismantle(self) -> None:
+        """Its plan stays whole."""
+        for slot in self.slots.values():
+            slot.dismantle()
+
     def _sort(self, launched: dict[Op, list[Dispatch]], recorder: Recorder) -> None:
         hoisted: dict[int, list[Batch]] = {}
         for function, dispatches in launched.items():

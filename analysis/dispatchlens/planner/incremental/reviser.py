@@ -27,6 +27,8 @@ class Reviser:
             checkpoint()  # If it was this that raised, it does so again.
             return None
         self._baseline = fresh
+        if baseline is not None:
+            baseline.recording.dismantle()
         return fresh.plan()
 
     def revised_plan(self, reading: Reading, options: Options, checkpoint: Callable[[], None]) -> Plan | None:
@@ -35,7 +37,8 @@ class Reviser:
         if baseline is None or baseline.options != options:
             return None
         try:
-            return revise(baseline, reading, checkpoint)
+            plan = revise(baseline, reading, checkpoint)
         except Exception:
             checkpoint()
             return None
+        return plan if self._baseline is baseline else None  # Another thread may have dismantled it.
