@@ -1,12 +1,17 @@
 """A revised plan is the plan of a fresh reading, and an edit that might reach far is planned whole."""
 
 import random
+import re
 from pathlib import Path
 
 import pytest
 
+from dispatchlens.base.cancellation import never_cancel
 from dispatchlens.flags.options import parse_flags
 from dispatchlens.planner.incremental.baseline import UnprovableError
+from dispatchlens.planner.incremental.excerpts import excerpts
+from dispatchlens.planner.incremental.proving import changed_slots
+from dispatchlens.planner.incremental.recording import Recording
 from dispatchlens.planner.incremental.window import Window
 from dispatchlens.planner.pipeline import run_pipeline
 from dispatchlens.reader.source import Source
@@ -57,6 +62,44 @@ def test_a_half_typed_op_is_revised_and_says_so():
     session = edit("%act15 = ", "%next = math.ta\n  %act15 = ")
     assert session.revise().approximate == ["the file has errors"]
     assert shown(session.revise()) == fresh(session)
+
+
+ONLY_ASSERTED = """%spare = math.exp %up3 : !in3
+  %out3 = tensor.empty() : tensor<8x16x48xf32>
+  %checked = linalg.generic {iterator_types = ["parallel", "parallel", "parallel"], indexing_maps = [
+      affine_map<(a, b, c) -> (b, c)>, affine_map<(a, b, c) -> (a, b)>, affine_map<(a, b, c) -> (a, b, c)>]}
+      ins(%spare, %x0 : !in3, !x) outs(%out3 : tensor<8x16x48xf32>) {
+  ^bb0(%a: f32, %b: f32, %c: f32):
+    %less = arith.cmpf olt, %a, %b : f32
+    cf.assert %less, "too large"
+    linalg.yield %a : f32
+  } -> tensor<8x16x48xf32>
+  """
+
+
+def test_an_initializer_that_is_dropped_keeps_its_number():
+    """IREE numbers what computes `%spare` before it finds that nothing reads the global."""
+    text = re.sub(r"math.absf (%up\d+) : (!in\d+)", r"tensor.cast \1 : \2 to \2", LAYERS)
+    text = text.replace("%e3 = ", ONLY_ASSERTED + "%e3 = ")
+    session = edit("tensor.cast %up20 : !in20 to !in20", "math.absf %up20 : !in20", text)
+    names = [each.name for each in session.revise().dispatches if each.is_initializer]
+    assert names == ["_initializer_1_dispatch_0_elementwise_2944_f32"]
+
+
+def test_a_window_in_a_batch_of_one_is_wide_enough_at_once():
+    """Each op loses its unit dimension there, so the reshapes at the window's edge must cancel."""
+    text = VIT.decode()
+    line = re.findall(r"%\d+ = linalg.generic .*reduction.* ins\(%\d+ : tensor<1x197x192xf32>", text)[7]
+    name = re.search(r"ins\((%\d+)", line)[1]
+    session = edit(line, barred(name, "tensor<1x197x192xf32>", line), text)
+    baseline = session.baseline
+    change = baseline.edit_to(session.reading)
+    window = Window(baseline, change).next_try()
+    part = Recording(
+        session.reading, DEFAULT, never_cancel, excerpts(baseline, change, window), baseline.recording
+    )
+    assert set(change.added) <= changed_slots(baseline.recording.slots, part.slots, change, False)
+    assert len(window) < len(baseline.producers) / 4
 
 
 def test_a_comment_keeps_the_whole_plan():

@@ -18,7 +18,7 @@ sys.addaudithook(audit)
 OUT_OF_MEMORY = """import sys
 class Finder:
     def find_spec(self, name, *rest):
-        if name.endswith(".form_dispatch_regions"):
+        if name.endswith(".passes.const_eval"):
             raise MemoryError
 sys.meta_path.insert(0, Finder())
 """

@@ -96,3 +96,24 @@ async def test_earlier_versions_are_let_go(tmp_path):
             await document.replace(old, new)
             await document.hints()
     assert int(count.read_text()) < 10  # Work that has yet to notice an edit still holds a few.
+
+
+ENDLESS_TRIALS = """
+import time
+from dispatchlens.ide.explaining import what_if
+def try_flag(part, plan, flag, checkpoint):
+    open({path!r}, "w").close()
+    while True:
+        checkpoint()
+        time.sleep(0.01)
+what_if.try_flag = try_flag
+"""
+
+
+async def test_a_hover_does_not_wait_for_the_flags_that_the_last_one_is_trying(tmp_path):
+    trying = tmp_path / "trying"
+    async with start_editor(command=server_with(ENDLESS_TRIALS.format(path=str(trying)))) as editor:
+        document = await editor.open(MODEL)
+        await document.hover("linalg.matmul ins(%act15")
+        await editor.wait_until(trying.exists)
+        assert "_matmul_8x16x152_f32" in await document.hover("linalg.matmul ins(%act16")

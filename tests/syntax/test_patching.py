@@ -130,3 +130,12 @@ def test_a_skimmed_reading_equals_a_parsed_one():
         parsed = Source(data)
         assert parsed.tree  # With a tree at hand, nothing is skimmed.
         assert outcome(Source(data).read()) == outcome(parsed.read())
+
+
+def test_counts_of_a_word_follow_edits():
+    rng, source = random.Random(0), Source(b"")
+    for _ in range(300):
+        assert source.count(b"abc") == len(re.findall(b"abc", source.data))
+        start = rng.randrange(len(source.data) + 1)
+        new = b"".join(rng.choices([b"a", b"b", b"c", b"abc"], k=rng.randrange(4)))
+        source = Source(source.data[:start] + new + source.data[start + rng.randrange(3) :], source)
