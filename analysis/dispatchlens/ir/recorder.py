@@ -7,7 +7,7 @@ from typing import Final
 from dispatchlens.ir.attributes import Elements
 from dispatchlens.ir.core import Block, Op, Value
 from dispatchlens.ir.kind import OpKind
-from dispatchlens.ir.slots import Mark, Slot
+from dispatchlens.ir.slots import Mark, Retyping, Slot
 from dispatchlens.ir.trail import Trail
 
 _MASK: Final = (1 << 56) - 1  # Sums of digests stay machine integers.
@@ -54,6 +54,8 @@ class Recorder:
         self._arguments: dict[Value, Slot] = {}
         self._touched: list[Op] = []
         self._stirred: list[Slot] = []
+        self._making: list[Slot] = []
+        self._made = 0
 
     def slot(self, key: object) -> Slot:
         found = self.slots.get(key)
@@ -81,6 +83,11 @@ class Recorder:
         mark = op.mark
         if mark is None:
             op.mark = Mark(slot)
+            self._made += 1
+            slot.last_made = self._made
+            if not slot.first_made:
+                slot.first_made = self._made
+                self._making.append(slot)
         elif mark.slot is not slot:
             if not mark.is_ambient:
                 slot.link(mark.slot)
@@ -156,7 +163,7 @@ class Recorder:
                 if link.type is not operand.type:
                     link.type = operand.type
                     if self.step > 0:
-                        link.retypings += ((self.step, operand.type),)
+                        link.retypings += (Retyping(self.step, operand.type, source, slot),)
         if (
             not sources
             and op.results
@@ -197,7 +204,9 @@ class Recorder:
             if slot.state != slot.noted_state:
                 slot.noted_state = slot.state
                 self.note(slot, slot.state)
-        self._touched, self._stirred = [], []
+        for slot in self._making:
+            slot.first_made = slot.last_made = 0
+        self._touched, self._stirred, self._making = [], [], []
 
     def note(self, slot: Slot, digest: int) -> None:
         slot.history = _mixed(_mixed(slot.history, digest), self.step)

@@ -5,6 +5,18 @@ from __future__ import annotations
 from dispatchlens.ir.types import UNKNOWN, Type
 
 
+class Retyping:
+    """From a step on, one slot read another type from a second. It tells when each made ops in that step."""
+
+    __slots__ = ("step", "type", "source_first", "source_last", "user_first", "user_last")
+
+    def __init__(self, step: int, type: Type, source: Slot, user: Slot) -> None:
+        self.step = step
+        self.type = type
+        self.source_first, self.source_last = source.first_made, source.last_made
+        self.user_first, self.user_last = user.first_made, user.last_made
+
+
 class Link:
     """What the ops of one slot have seen of another's."""
 
@@ -13,7 +25,7 @@ class Link:
     def __init__(self) -> None:
         self.seen: tuple[int, ...] = ()  # Digests.
         self.type = UNKNOWN  # Of the value that was read last.
-        self.retypings: tuple[tuple[int, Type], ...] = ()  # Each step after which it was another.
+        self.retypings: tuple[Retyping, ...] = ()
 
     def see(self, digest: int) -> None:
         if digest not in self.seen:
@@ -26,7 +38,10 @@ class Slot:
     An op that is inserted or moved takes the slot of the op beside it, so a block lists its slots in order.
     """
 
-    __slots__ = ("key", "number", "state", "noted_state", "history", "inputs", "users", "kin", "is_scanned")
+    __slots__ = (
+        "key", "number", "state", "noted_state", "history", "inputs", "users", "kin", "is_scanned",
+        "first_made", "last_made",
+    )  # fmt: skip
 
     def __init__(self, key: object) -> None:
         self.key = key  # What stands for this slot in every run: an op or an argument of the text.
@@ -38,6 +53,8 @@ class Slot:
         self.users: list[Slot] = []
         self.kin: list[Slot] = []  # Those whose statements end up in one dispatch with this one's.
         self.is_scanned = False  # Whether a pass looked at it for its position, and not through a use.
+        self.first_made = 0  # The numbers of the ops that this step has made here, or 0.
+        self.last_made = 0
 
     def link(self, source: Slot) -> Link:
         link = self.inputs.get(source)

@@ -219,7 +219,7 @@ def run_steps(
     program: Program,
     options: Options,
     until_regions: bool = False,
-    before_step: Callable[[int, Step], None] | None = None,
+    run_step: Callable[[int, Step], None] | None = None,
 ) -> None:
     program.compile_with(options)
     census = take_census(program, options)
@@ -232,9 +232,10 @@ def run_steps(
             program.checkpoint()
             if recorder is not None:
                 recorder.step = number
-            if before_step is not None:
-                before_step(number, step)
-            step.run(program)
+            if run_step is None:
+                step.run(program)
+            else:
+                run_step(number, step)
             program.end_step()
 
 

@@ -85,7 +85,7 @@ class Recording:
             slot: place for place, slot in enumerate(recorder.slots.values()) if isinstance(slot.key, Op)
         }
         edge = None if whole is None else Edge(program, whole.slots, recorder.slots)
-        run_steps(program, options, False, None if edge is None else edge.before_step)
+        run_steps(program, options, False, None if edge is None else edge.run_step)
         recorder.step = -1
         launched, unlaunched = number_dispatches(program)
         by_function: dict[Op, list[Dispatch]] = {function: [] for function in program.functions}
