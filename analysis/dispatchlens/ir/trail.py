@@ -41,9 +41,16 @@ class Trail:
         # Along a chain, all that decides is which group comes first. Where chains fork, so does which start.
         self.tells_starts_apart: bool = whole is not None and whole.tells_starts_apart
         self._visits: list[tuple[Slot, Start]] = []
+        self._groups: list[object] = []
         self._whole = whole
         self._present = present
         self._entries: dict[object, dict[object, Start]] = {}  # By slot, and by the slot that led to it.
+
+    def all_groups(self, own: list[object]) -> list[object]:
+        """A window lacks some groups whose searches enter it. If its own are in order, it gets those."""
+        known, whole = set(own), [] if self._whole is None else self._whole._groups
+        self._groups = whole if [each for each in whole if each in known] == own else own
+        return self._groups
 
     def visit(self, op: Op, start: Start, onward: list[Op]) -> None:
         mark = op.mark

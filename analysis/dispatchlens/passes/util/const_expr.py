@@ -191,6 +191,8 @@ class _Discovery:
 
     def work_from_constants(self, builder: Builder) -> None:
         groups, trail = _users_of_constants(builder), self.trail
+        if trail is not None:
+            groups = {group: groups.get(group, []) for group in trail.all_groups(list(groups))}
         entries: dict[object, list[tuple[Op, Start]]] = {}
         for op in builder.ops() if trail is not None else []:
             entry = (
@@ -238,8 +240,9 @@ def discovery_order(
     for op in before:
         discovery.work_backwards(op)
     discovery.work_from_constants(builder)
-    uncovered = [op for op in swayed if trail is None or op not in discovery.expanded or op.use_count > 1]
-    if trail is not None and any(op.use_count > 1 for op in swayed):
+    forks = {op for op in swayed if len(op.users()) > 1}
+    uncovered = [op for op in swayed if trail is None or op not in discovery.expanded or op in forks]
+    if trail is not None and forks:
         trail.note_fork()
     for op in builder.ops() if before and trail is not None else uncovered:
         builder.scan(op)

@@ -16,8 +16,9 @@ from dispatchlens.planner.incremental.baseline import Edit, UnprovableError
 
 Slots = dict[object, Slot]
 
-# More than the projections and residual paths of one layer have. Any number is safe.
-_MOST_NEARBY_USERS: Final = 10
+# More than the projections and residual paths of one layer have. Any numbers are safe.
+_MOST_NEARBY_DISPATCHES: Final = 10
+_MOST_NEARBY_USERS: Final = 32
 
 
 class TooNarrowError(UnprovableError):
@@ -30,7 +31,10 @@ class TooNarrowError(UnprovableError):
 
 def is_hub(slot: Slot) -> bool:
     """Whether it holds a long-lived value, such as a mask or a table of rotations that each layer reads."""
-    return len(slot.users) > _MOST_NEARBY_USERS
+    count = len(slot.users)
+    if count <= _MOST_NEARBY_DISPATCHES or count > _MOST_NEARBY_USERS:
+        return count > _MOST_NEARBY_USERS
+    return len({user.kin[0] for user in slot.users if user.kin}) > _MOST_NEARBY_DISPATCHES
 
 
 def start_of(slot: Slot) -> int:
