@@ -185,6 +185,43 @@ def test_auto_skips_the_compiler_only_where_we_are_sure(text, flags, is_asked):
     assert bool(part_of(text, *flags, confirm="auto").plan().confirmed) == is_asked
 
 
+def centred(name, rows):
+    """Each row less its sum."""
+    outer = ", ".join([f"d{each}" for each in range(rows.count("x") + 1)])
+    whole, part = f"affine_map<({outer}, c) -> ({outer}, c)>", f"affine_map<({outer}, c) -> ({outer})>"
+    loops, wide, narrow = (
+        '"parallel", ' * (rows.count("x") + 1),
+        f"tensor<{rows}x64xf32>",
+        f"tensor<{rows}xf32>",
+    )
+    return f"""func.func @{name}(%x: {wide}) -> {wide} {{
+  %zero = arith.constant 0.0 : f32
+  %wide = tensor.empty() : {wide}
+  %narrow = tensor.empty() : {narrow}
+  %zeros = linalg.fill ins(%zero : f32) outs(%narrow : {narrow}) -> {narrow}
+  %sums = linalg.generic {{indexing_maps = [{whole}, {part}], iterator_types = [{loops}"reduction"]}}
+      ins(%x : {wide}) outs(%zeros : {narrow}) {{
+  ^bb0(%a: f32, %sum: f32):
+    %more = arith.addf %a, %sum : f32
+    linalg.yield %more : f32
+  }} -> {narrow}
+  %y = linalg.generic {{indexing_maps = [{whole}, {part}, {whole}], iterator_types = [{loops}"parallel"]}}
+      ins(%x, %sums : {wide}, {narrow}) outs(%wide : {wide}) {{
+  ^bb0(%a: f32, %sum: f32, %out: f32):
+    %less = arith.subf %a, %sum : f32
+    linalg.yield %less : f32
+  }} -> {wide}
+  return %y : {wide}
+}}
+"""
+
+
+def test_auto_asks_whether_a_kernel_with_merged_loops_is_one_that_was_written_so():
+    text = centred("merged", "2x24") + centred("written", "48")
+    assert names(part_of(text, confirm="auto").plan()) == launches_of(text)
+    assert len(set(launches_of(text))) == 2
+
+
 @needs_other_release
 def test_auto_always_asks_another_release():
     assert installed.packaged_version(OTHER_RELEASE) not in (None, MODELLED_BUILD)

@@ -79,6 +79,7 @@ class Dispatch:
         self.root = root  # The source op that names it.
         self.ops = ops  # Its source ops, in the order of the text.
         self.is_initializer = False
+        self.was_collapsed = False  # Whether our passes merged some of its loops.
         self.shared: dict[object, Any] = {}  # What costs have worked out, for all the dispatches of its plan.
         self.is_foreseen = (
             True  # False if the compiler made it and our passes did not. It then has no reasons.

@@ -6,14 +6,17 @@ the measurement, which must be repeated before anything is added.
 
 from typing import Final
 
+from dispatchlens.dialects import tensor
 from dispatchlens.ir.core import Body, Op
 from dispatchlens.ir.kind import OpKind
 from dispatchlens.ir.types import Type
+from dispatchlens.plan.plan import Dispatch
 
 _FLAGS: Final = ("--iree-opt-level=O0", "--iree-opt-level=O3")
 _ELEMENTS: Final = ("f32", "f16", "bf16", "i1", "i8", "i32", "i64")
 _ON_TENSORS: Final = """
-    arith.constant iree_linalg_ext.attention linalg.batch_matmul linalg.broadcast linalg.conv_1d_ncw_fcw
+    arith.constant iree_linalg_ext.attention iree_linalg_ext.scan
+    linalg.batch_matmul linalg.broadcast linalg.conv_1d_ncw_fcw
     linalg.conv_2d_nchw_fchw linalg.conv_2d_nhwc_hwcf linalg.depthwise_conv_2d_nchw_chw linalg.fill
     linalg.generic linalg.matmul linalg.pooling_nchw_max linalg.pooling_nhwc_sum linalg.transpose
     linalg.vecmat tensor.collapse_shape tensor.concat tensor.empty tensor.expand_shape tensor.extract_slice
@@ -32,6 +35,16 @@ def _is_plain(type: Type) -> bool:
     return not type.is_tensor or (
         type.is_static and 0 not in type.shape and type.encoding is None and type.element.text in _ELEMENTS
     )
+
+
+def has_doubtful_merges(dispatches: list[Dispatch]) -> bool:
+    """Merging loops moves each `tensor.empty` of a kernel down to its user, where ours stay at the top.
+
+    So if it has several, IREE may tell a kernel whose loops were merged from one that was written so.
+    """
+    collapsed = {each.runs_as for each in dispatches if each.was_collapsed}
+    doubted = {each.kernel for each in dispatches if not each.was_collapsed and each.runs_as in collapsed}
+    return any(len([op for op in each.function.walk() if op.kind is tensor.EMPTY]) > 1 for each in doubted)
 
 
 def is_surely_predicted(ops: list[Op], flags: tuple[str, ...]) -> bool:

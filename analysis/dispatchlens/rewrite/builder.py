@@ -108,6 +108,7 @@ class Builder(Rewriter):
         self.verdicts: list[Verdict] = [] if verdicts is None else verdicts
         self.target = NO_TARGET
         self.statistics: dict[str, int] = {}
+        self.collapsed_regions: set[Op] = set()
         self.defers_sizes = False  # See `deferred_sizes`.
         self._queries: dict[tuple[Value, int], Value] = {}
 

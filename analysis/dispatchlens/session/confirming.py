@@ -13,7 +13,7 @@ from dispatchlens.flags.sources import Choice
 from dispatchlens.ir.kind import FUNCTION
 from dispatchlens.ir.symbols import children, symbol_name
 from dispatchlens.plan.plan import Plan
-from dispatchlens.planner.certainty import is_surely_predicted
+from dispatchlens.planner.certainty import has_doubtful_merges, is_surely_predicted
 from dispatchlens.reader.parsed import Parsed
 
 _EXECUTABLES: Final = ("flow.executable", "stream.executable", "hal.executable")
@@ -48,6 +48,8 @@ def is_confirmable(parsed: Parsed, choice: Choice) -> bool:
 def is_sure(prediction: Plan, program: Parsed, choice: Choice) -> bool:
     """Whether the prediction can stand for the compiler's answer. `program` is what was planned."""
     if prediction.approximate or choice.withheld or not is_surely_predicted(program.ops, choice.passed):
+        return False
+    if has_doubtful_merges(prediction.dispatches):
         return False
     installed = locate(COMPILER, choice.compiler.path)
     return packaged_version(installed) == MODELLED_BUILD if installed else not choice.compiler.path

@@ -136,6 +136,7 @@ def collapse_dimensions(builder: Builder, most_rounds: int = 10) -> None:
     """Every region is judged before any reshape leaves one, as a reshape would tell more of its sizes."""
     regions = [region for region in builder.ops_of(flow.REGION) if len(region.regions[0].blocks) == 1]
     for region in [region for region in regions if _collapse_region(builder, region, most_rounds)]:
+        builder.collapsed_regions.add(region)
         _move_reshapes_out(builder, region)
         left = [op for op in region.regions[0].walk() if op.kind in _LEFT_OVER]
         with DeferringSizes(builder):

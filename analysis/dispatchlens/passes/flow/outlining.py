@@ -196,6 +196,7 @@ def number_dispatches(program: Program) -> tuple[list[Dispatch], list[Dispatch]]
             if _merge_repeat(builder, launch, by_launch):
                 continue
             dispatch = numbering.add(launch.kernel, launch.op, launch.root, launch.members)
+            dispatch.was_collapsed = op in builder.collapsed_regions
             builder.set_attr(launch.op, "entry_points", (SymbolRef(numbering.entry_point(launch.kernel)),))
             dispatches.append(dispatch)
             by_launch[launch.op] = dispatch
