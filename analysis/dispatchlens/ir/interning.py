@@ -41,13 +41,17 @@ def interned_count() -> int:
     return sum(len(table) for table in _TABLES)
 
 
+def _references(table: dict[Any, Any], key: object) -> int:
+    """One function counts for the probe and the values, as compiling changes how many it adds itself."""
+    return sys.getrefcount(table[key])
+
+
 def release_unused() -> None:
     """Forget the values that nothing else refers to. No other thread may be using the IR."""
-    probe = {"": object()}
-    unreferenced = sys.getrefcount(probe[""])
+    unreferenced = _references({"": object()}, "")
     for table in _TABLES[::-1]:
         for key in list(table):
-            if sys.getrefcount(table[key]) <= unreferenced:
+            if _references(table, key) <= unreferenced:
                 del table[key]
 
 
