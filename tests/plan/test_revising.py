@@ -146,6 +146,26 @@ def test_an_effect_that_runs_past_the_window_is_noticed():
     assert sum([each.is_initializer for each in session.plan_whole().dispatches]) >= 99
 
 
+def test_a_reshape_that_the_edit_stops_is_not_sent_back_into_the_window():
+    """It sank through every sum of the residual path. After the barrier, none of them sees it any more."""
+    steps = [
+        f"%y{n} = linalg.matmul ins(%x{n}, %w : !x, !w) outs(%z : !x) -> !x\n"
+        f"  %x{n + 1} = arith.addf %x{n}, %y{n} : !x"
+        for n in range(40)
+    ]
+    text = "\n  ".join([
+        "!x = tensor<8x16xf32>\n!w = tensor<16x16xf32>\n!wide = tensor<2x4x16xf32>",
+        "func.func @main(%in: !wide, %w: !w, %z: !x) -> !x {",
+        "%first = math.exp %in : !wide",
+        "%x0 = tensor.collapse_shape %first [[0, 1], [2]] : !wide into !x",
+        *steps,
+        "return %x40 : !x\n}",
+    ])  # fmt: skip
+    line = "%x6 = arith.addf %x5"
+    with pytest.raises(UnprovableError):
+        edit(line, barred("%x5", "!x", line), text).revise()
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
