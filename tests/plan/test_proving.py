@@ -6,7 +6,7 @@ from dispatchlens.ir.attributes import NO_ATTRS
 from dispatchlens.ir.core import NO_PAYLOAD, Op
 from dispatchlens.ir.kind import opaque_kind
 from dispatchlens.ir.slots import Slot
-from dispatchlens.planner.incremental.baseline import Edit
+from dispatchlens.planner.incremental.baseline import Edit, UnprovableError
 from dispatchlens.planner.incremental.proving import TooNarrowError, changed_slots
 
 PRODUCER, EDITED, SIBLING, BEYOND = (Op(opaque_kind("a.b"), [], (), NO_ATTRS, NO_PAYLOAD) for _ in range(4))
@@ -35,6 +35,15 @@ def changed(histories, edited_use):
 
 def test_an_effect_ends_at_a_neighbour_with_its_old_history():
     assert changed({PRODUCER: 0, EDITED: 1, SIBLING: 0}, 1) == {EDITED}
+
+
+def test_a_neighbour_that_a_pass_now_judges_by_its_place_proves_nothing():
+    """A third step on a weight makes the order of a search through the whole function matter."""
+    histories = {PRODUCER: 0, EDITED: 0, SIBLING: 0}
+    old, new, edit = run(histories, 0), run(histories | {EDITED: 1}, 0), Edit()
+    new[PRODUCER].is_scanned, edit.rewired[EDITED] = True, None
+    with pytest.raises(UnprovableError, match="a pass looks at"):
+        changed_slots(old, new, edit, False)
 
 
 def test_the_other_users_do_not_matter_while_a_value_is_used_as_before():

@@ -75,9 +75,11 @@ class _Spread:
         if before is None or after is None:
             self.is_at_edge = True
             return False
-        if before.history != after.history:
+        # A pass that now decides by position may have come to the old outcome only for lack of the rest.
+        is_same = before.history == after.history and (before.is_scanned or not after.is_scanned)
+        if not is_same:
             self.include(key)
-        return before.history == after.history
+        return is_same
 
     def _slots(self, key: object) -> list[Slot]:
         return [slots[key] for slots in (self.old, self.new) if key in slots]
