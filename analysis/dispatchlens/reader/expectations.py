@@ -24,23 +24,27 @@ def without_expected(source: Source, diagnostics: list[Diagnostic]) -> list[Diag
 
 
 def _announced_span(source: Source, expectation: re.Match[bytes]) -> tuple[int, int]:
-    starts = [*map(source.lines.start_of, range(source.lines.count)), len(source.data) + 1]
-    line, where = source.lines.line_of(expectation.start()), expectation[1] or b"+0"
+    lines = source.lines
+
+    def start_of(line: int) -> int:
+        return lines.start_of(line) if line < lines.count else len(source.data) + 1
+
+    line, where = lines.line_of(expectation.start()), expectation[1] or b"+0"
     if where == b"unknown":
-        return 0, starts[-1]
+        return 0, start_of(lines.count)
     if where in (b"above", b"below"):
         step = 1 if where == b"below" else -1
         line += step
-        while 0 <= line < len(starts) - 1 and _ANY_EXPECTATION.match(
-            source.data[starts[line] : starts[line + 1]]
+        while 0 <= line < lines.count and _ANY_EXPECTATION.match(
+            source.data[start_of(line) : start_of(line + 1)]
         ):
             line += step
     else:
         line += int(where)
-    if not 0 <= line < len(starts) - 1:
+    if not 0 <= line < lines.count:
         return 0, 0
     # MLIR reports at an op's name, where we may point at a token further on in it.
-    start, end = starts[line], starts[line + 1]
+    start, end = start_of(line), start_of(line + 1)
     text = source.data[start:end]
     first = start + len(text) - len(text.lstrip())
     node = source.tree.root_node.descendant_for_byte_range(first, first + 1)

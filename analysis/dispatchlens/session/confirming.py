@@ -29,7 +29,7 @@ def is_formed(parsed: Parsed, choice: Choice) -> bool:
     """Whether the compiler has named these launches already. Compiling them again would rename them."""
     if PHASES.index(choice.options.compile_from) >= PHASES.index("flow"):
         return True
-    names = {kind.name for kind in {op.kind for op in parsed.ops}}
+    names = {kind.name for kind in parsed.groups.kinds}
     if any(_PAST_FLOW.match(name) for name in names):
         return True
     if names.isdisjoint(_EXECUTABLES):
