@@ -1,14 +1,14 @@
 """Telling the model's own frames from those of the framework that traced it."""
 
-import re
 from typing import Final
 
+from dispatchlens.base.patterns import rare_pattern
 from dispatchlens.provenance.locations import Frame
 
 _PACKAGES: Final = (
     "torch|jax|jaxlib|flax|equinox|haiku|optax|keras|tensorflow|onnx|onnxscript|iree|einops|numpy"
 )
-_FRAMEWORK: Final = (
+_FRAMEWORK: Final = rare_pattern(
     rf"(?:^|(?:site|dist)-packages/)(?:{_PACKAGES})/"
     r"|/torch/(?:nn|fx|export|_\w+)/|/jax/_src/"  # In a checkout of their own.
     r"|/lib/python3[\d.]*/(?!(?:site|dist)-packages/)"
@@ -18,7 +18,7 @@ _FRAMEWORK: Final = (
 
 def is_framework(file: str) -> bool:
     """Libraries of models, such as transformers, are not frameworks: their lines are the model."""
-    return re.search(_FRAMEWORK, file.replace("\\", "/")) is not None
+    return _FRAMEWORK.search(file.replace("\\", "/")) is not None
 
 
 def from_own_frame(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:

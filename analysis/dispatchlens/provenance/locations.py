@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from typing import Final, NamedTuple
 
+from dispatchlens.base.patterns import rare_pattern
 from dispatchlens.ir.core import Op
 from dispatchlens.syntax.cursor import STRING, Cursor
 
 MOST_FRAMES: Final = 64  # The innermost ones. Aliases can double a stack on each line.
 
-# Few files have locations, so these are compiled where they are used.
-_ALIAS: Final = rb"(#[\w$.\-]+)\s*=\s*loc\s*\("
-_KEYWORD: Final = rb"loc\s*\("
-_TOKEN: Final = (
+_ALIAS: Final = rare_pattern(rb"(#[\w$.\-]+)\s*=\s*loc\s*\(")
+_KEYWORD: Final = rare_pattern(rb"loc\s*\(")
+_TOKEN: Final = rare_pattern(
     rb"(" + STRING.pattern.encode() + rb")(?:\s*:\s*(\d{1,9})(?:\s*:\s*(\d{1,9}))?)?|(#[\w$.\-]+)|[()<>]"
 )
 _LONGEST: Final = 1 << 16
@@ -45,14 +45,14 @@ class Locations:
 
     def _alias_starts(self) -> dict[bytes, int]:
         if self._starts is None:
-            self._starts = {found[1]: found.end() for found in re.compile(_ALIAS).finditer(self._data)}
+            self._starts = {found[1]: found.end() for found in _ALIAS.finditer(self._data)}
         return self._starts
 
     def _tokens(self, start: int) -> tuple[list[re.Match[bytes]], int]:
         """The strings and aliases from `start`, which follows `loc(`, and where its bracket closes."""
         tokens: list[re.Match[bytes]] = []
         depth, in_metadata = 1, 0
-        for token in re.compile(_TOKEN).finditer(self._data, start, start + _LONGEST):
+        for token in _TOKEN.finditer(self._data, start, start + _LONGEST):
             text = token[0]
             if text == b"<" or text == b">":
                 in_metadata += 1 if text == b"<" else -1
@@ -97,9 +97,7 @@ class Locations:
 
     def between(self, start: int, end: int) -> Location:
         """What the strings and aliases of this stretch of a location say."""
-        return self._joined(
-            [each for each in re.compile(_TOKEN).finditer(self._data, start, end) if each[1] or each[4]]
-        )
+        return self._joined([each for each in _TOKEN.finditer(self._data, start, end) if each[1] or each[4]])
 
     def starting_at(self, offset: int) -> Location:
         """`offset` follows `loc(`."""
@@ -111,7 +109,7 @@ class Locations:
         while (
             start >= 0 and (start := self._data.rfind(b"loc", max(op.start, op.end - _LONGEST), start)) >= 0
         ):
-            if keyword := re.compile(_KEYWORD).match(self._data, start):
+            if keyword := _KEYWORD.match(self._data, start):
                 tokens, close = self._tokens(keyword.end())
                 if close == op.end:
                     return self._joined(tokens)

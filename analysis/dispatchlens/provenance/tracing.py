@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Final
 
+from dispatchlens.base.patterns import rare_pattern
 from dispatchlens.dialects import func, util
 from dispatchlens.dialects.common import callee_name
 from dispatchlens.ir.attributes import DialectAttribute
@@ -17,8 +18,8 @@ from dispatchlens.provenance.parameter_modules import modules_in
 from dispatchlens.provenance.paths import Path, common, parameter_in, scope_of
 from dispatchlens.reader.parsed import Parsed
 
-_SCOPED_NAME: Final = rb'loc\("([^"\n]*/[^"\n]*)"[()]'
-_ARGUMENT: Final = rb"%[\w$.\-]+\s*:(?:[^%]*?\bloc\(()|)"
+_SCOPED_NAME: Final = rare_pattern(rb'loc\("([^"\n]*/[^"\n]*)"[()]')
+_ARGUMENT: Final = rare_pattern(rb"%[\w$.\-]+\s*:(?:[^%]*?\bloc\(()|)")
 _PARAMETER: Final = re.compile(r'"([^"]*)"\s*(?:,|$)')
 
 
@@ -88,9 +89,7 @@ class Provenance:
 
     def _argument_names(self, function: Op) -> list[str]:
         first = function.entry.first
-        header = re.compile(_ARGUMENT).finditer(
-            self._parsed.source.data, function.start, first.start if first else 0
-        )
+        header = _ARGUMENT.finditer(self._parsed.source.data, function.start, first.start if first else 0)
         return [
             parameter_in(self._locations.starting_at(each.end()).name) if each[1] is not None else ""
             for each in header
@@ -119,7 +118,7 @@ class Provenance:
 
     def _path(self, op: Op, dispatch: Dispatch) -> Path:
         if self._has_scopes is None:
-            names = set(re.findall(_SCOPED_NAME, self._parsed.source.data)) if self.has_locations else set()
+            names = set(_SCOPED_NAME.findall(self._parsed.source.data)) if self.has_locations else set()
             self._has_scopes = any(scope_of(name.decode("latin-1")) for name in names)
         if self._has_scopes:
             return self._scope(op, dispatch)
